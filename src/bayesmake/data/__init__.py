@@ -1,0 +1,1 @@
+"""From a source of data to the rows that a model sees."""
