@@ -1,0 +1,24 @@
+"""Read the columns that an analysis names from a file as people save it.
+
+`formats` opens the file as a `Source` of cells (`text`, `workbook` or `parquet`), and `rows`
+turns those cells into a `Table`.
+"""
+
+from pathlib import Path
+
+from bayesmake.data.reading.formats import open_source
+from bayesmake.data.reading.rows import collect_rows
+from bayesmake.data.reading.table import Labels, Request, Table
+
+__all__ = ["Labels", "Request", "Table", "read_table"]
+
+
+def read_table(path: Path, name: str, request: Request) -> Table:
+    """Read `path`, whose format is told from its content. Messages call it `name`."""
+
+    def place(row: int, column: str) -> str:
+        with open_source(path, name, request) as source:
+            return source.place(row, column)
+
+    with open_source(path, name, request) as source:
+        return collect_rows(source, request, place)

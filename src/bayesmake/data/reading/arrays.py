@@ -1,0 +1,45 @@
+"""Conversions to and from Arrow. Its own (`pa.array`, `to_numpy`) import pandas, which is slow."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+
+def strings(texts: Iterable[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+
+
+def text_bytes(text: pa.Array) -> bytes:
+    """All cells end to end: the quickest way to learn that a character occurs in none."""
+    return bytes(text.buffers()[2] or b"")
+
+
+def flags(booleans: pa.Array) -> NDArray[np.bool_]:
+    """The booleans as a NumPy mask, with False for null."""
+    definite = pc.and_kleene(booleans, booleans.is_valid())
+    return np.from_dlpack(definite.cast(pa.uint8())).astype(np.bool_)
+
+
+def filled(text: pa.Array) -> NDArray[np.bool_]:
+    return np.from_dlpack(pc.binary_length(text)) > 0
+
+
+def floats(numbers: pa.Array) -> NDArray[np.float64]:
+    """The numbers, or plain text that spells them, with NaN for null."""
+    values = numbers.cast(pa.float64())
+    if values.null_count:
+        values = pc.coalesce(values, strings(["nan"]).cast(pa.float64())[0])
+    return np.asarray(np.from_dlpack(values), dtype=np.float64)
+
+
+def select(cells: pa.Array, keep: NDArray[np.bool_]) -> pa.Array:
+    if keep.all():
+        return cells
+    bits = pa.py_buffer(np.packbits(keep, bitorder="little"))
+    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(keep), [None, bits]))

@@ -1,0 +1,94 @@
+"""Work out from the first lines of a text file how its table is laid out."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from bayesmake.data.reading.header import HEAD_ROWS, Row, find_header, missing_column
+from bayesmake.data.reading.table import Request
+
+SEPARATORS = ",\t;| "  # in order of preference; a space stands for any run of spaces and tabs
+
+
+class Record(NamedTuple):
+    first_line: int
+    last_line: int
+    cells: Row
+
+
+class Layout(NamedTuple):
+    separator: str
+    header: Row
+    header_line: int  # its last, if a name holds a line break
+    first_rows: list[Row]
+    has_row_names: bool
+
+    def fits(self, row: Row) -> bool:
+        """Whether a row has a cell under each name, and only trailing separators beyond."""
+        named = len(self.header)
+        return len(row) >= named and not any(row[named:])
+
+    @property
+    def agreement(self) -> float:
+        return sum(map(self.fits, self.first_rows)) / max(len(self.first_rows), 1)
+
+
+def records(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[Record]:
+    """The rows that are not blank."""
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    previous_line = 0
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            yield Record(previous_line + 1, reader.line_num, cells)
+        previous_line = reader.line_num
+
+
+def find_layout(head: str, name: str, request: Request) -> Layout:
+    """The separator is the one that yields the requested names, and rows that fit them."""
+    lines = list(islice(io.StringIO(head), HEAD_ROWS))
+    splits = {separator: list(records(lines, separator)) for separator in SEPARATORS}
+    layouts = [
+        layout
+        for separator, split in splits.items()
+        if (layout := _layout(lines, separator, split, request))
+        # Any sentence splits at its spaces, so that alone proves nothing.
+        and (separator != " " or layout.agreement >= 0.5)
+    ]
+    if layouts:
+        return max(layouts, key=lambda it: (it.agreement, it.header_line, it.has_row_names))
+
+    def splits_most_rows(separator: str) -> bool:
+        return 2 * sum(len(row.cells) > 1 for row in splits[separator]) > len(splits[separator])
+
+    likeliest = next(filter(splits_most_rows, "\t;|, "), ",")
+    raise missing_column([row.cells for row in splits[likeliest]], request, name)
+
+
+def _layout(
+    lines: list[str], separator: str, split: list[Record], request: Request
+) -> Layout | None:
+    index = find_header([record.cells for record in split], request)
+    if index is None:
+        return None
+    top, *below = split[index:]
+    header, rows = list(top.cells), [record.cells for record in below]
+    if separator == " " and header[0] == "#" and rows and len(rows[0]) < len(header):
+        del header[0]
+
+    # R writes no name above its row names. Unless they are quoted, or stand clear to the left
+    # of the header, the extra cell could as well be half of a number with a decimal comma.
+    header_text = lines[top.first_line - 1]
+    indent = len(header_text) - len(header_text.lstrip(" ")) if separator == " " else 0
+    has_row_names = any(row[-1] for row in rows) and all(
+        len(row.cells) == len(header) + 1
+        and (lines[row.first_line - 1].startswith('"') or len(row.cells[0]) < indent)
+        for row in below
+    )
+    while not header[-1]:
+        header.pop()
+    return Layout(separator, [""] * has_row_names + header, top.last_line, rows, has_row_names)
