@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from statistics import mode
 from typing import NamedTuple
 
 from bayesmake.data.reading.header import HEAD_ROWS, Row, find_header, missing_column
@@ -24,11 +25,15 @@ class Layout(NamedTuple):
     header_line: int  # its last, if a name holds a line break
     first_rows: list[Row]
     has_row_names: bool
+    named: int  # cells up to the header's last name
+    width: int  # cells in a usual row
 
     def fits(self, row: Row) -> bool:
-        """Whether a row has a cell under each name, and only trailing separators beyond."""
-        named = len(self.header)
-        return len(row) >= named and not any(row[named:])
+        """Rows may differ from the header by a trailing separator, but only if most of them do:
+        in a single row, the extra cell may come from an unquoted 1,704."""
+        return len(row) == len(self.header) or (
+            len(row) in (self.named, self.width) and not any(row[self.named :])
+        )
 
     @property
     def agreement(self) -> float:
@@ -52,20 +57,20 @@ def find_layout(head: str, name: str, request: Request) -> Layout:
     """The separator is the one that yields the requested names, and rows that fit them."""
     lines = list(islice(io.StringIO(head), HEAD_ROWS))
     splits = {separator: list(records(lines, separator)) for separator in SEPARATORS}
-    layouts = [
-        layout
-        for separator, split in splits.items()
-        if (layout := _layout(lines, separator, split, request))
-        # Any sentence splits at its spaces, so that alone proves nothing.
-        and (separator != " " or layout.agreement >= 0.5)
-    ]
-    if layouts:
-        return max(layouts, key=lambda it: (it.agreement, it.header_line, it.has_row_names))
 
     def splits_most_rows(separator: str) -> bool:
         return 2 * sum(len(row.cells) > 1 for row in splits[separator]) > len(splits[separator])
 
     likeliest = next(filter(splits_most_rows, "\t;|, "), ",")
+    layouts = [
+        layout
+        for separator, split in splits.items()
+        if (layout := _layout(lines, separator, split, request))
+        # Any sentence splits at its spaces, so that alone proves nothing.
+        and (separator != " " or likeliest == " " or layout.agreement >= 0.5)
+    ]
+    if layouts:
+        return max(layouts, key=lambda it: (it.agreement, it.header_line, it.has_row_names))
     raise missing_column([row.cells for row in splits[likeliest]], request, name)
 
 
@@ -86,9 +91,13 @@ def _layout(
     indent = len(header_text) - len(header_text.lstrip(" ")) if separator == " " else 0
     has_row_names = any(row[-1] for row in rows) and all(
         len(row.cells) == len(header) + 1
-        and (lines[row.first_line - 1].startswith('"') or len(row.cells[0]) < indent)
+        and (
+            lines[row.first_line - 1].startswith(f'"{row.cells[0]}"{separator}')
+            or len(row.cells[0]) < indent
+        )
         for row in below
     )
-    while not header[-1]:
-        header.pop()
-    return Layout(separator, [""] * has_row_names + header, top.last_line, rows, has_row_names)
+    header = [""] * has_row_names + header
+    named = max(at for at, name in enumerate(header, start=1) if name)
+    width = max(named, mode(map(len, rows or [header])))
+    return Layout(separator, header, top.last_line, rows, has_row_names, named, width)

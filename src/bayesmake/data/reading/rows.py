@@ -88,14 +88,16 @@ def _selected(batch: Batch, request: Request) -> NDArray[np.bool_]:
 
 
 def _joined_labels(parts: list[pa.Array]) -> Labels:
-    joined = pa.chunked_array(parts).combine_chunks()
+    unified = pa.chunked_array(parts).unify_dictionaries().chunks
     codes: dict[str, int] = {}
     recoded = [
         codes.setdefault(unicodedata.normalize("NFC", name), len(codes))
-        for name in joined.dictionary.to_pylist()
+        for name in unified[0].dictionary.to_pylist()
     ]
-    indices = np.asarray(np.from_dlpack(joined.indices), dtype=np.int32)
-    return Labels(np.array(recoded, dtype=np.int32)[indices], list(codes))
+    indices = np.concatenate([np.from_dlpack(part.indices) for part in unified], dtype=np.int32)
+    if len(codes) < len(recoded):
+        indices = np.array(recoded, dtype=np.int32)[indices]
+    return Labels(indices, list(codes))
 
 
 def _nothing_selected(source: Source, request: Request) -> UserError:

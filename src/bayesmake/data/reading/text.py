@@ -37,7 +37,7 @@ class TextSource:
             layout.header, request, f"{name}, line {layout.header_line}"
         )
         self.sample = sample_cells(layout.first_rows, self.positions, request)
-        self.points_may_group = layout.separator == ";" and len(layout.header) > 1
+        self.points_may_group = layout.separator == ";" and layout.named > 1
 
     def batches(self) -> Iterator[Batch]:
         wanted = sorted(set(self.positions.values()))
@@ -113,16 +113,16 @@ class TextSource:
         return [strings(row[at] for row in rows) for at in wanted]
 
     def _split_regular(self, block: str, wanted: Sequence[int]) -> list[pa.Array]:
-        named = len(self.layout.header)
-        width = max(named, *map(len, self.layout.first_rows[:1]), 1)
+        width = self.layout.width
+        spare = [] if width == len(self.layout.header) else range(self.layout.named, width)
         read = partial(_read_columns, block, self.layout.separator, width)
-        columns = read([*wanted, *range(named, width)])
+        columns = read([*wanted, *spare])
         if any(filled(column).any() for column in columns[len(wanted) :]):
             raise pa.ArrowInvalid("a cell stands beyond the header")
         columns = columns[: len(wanted)]
         if np.any([filled(column) for column in columns], axis=0).all():
             return columns
-        not_blank = np.any([filled(column) for column in read(range(named))], axis=0)
+        not_blank = np.any([filled(column) for column in read(range(width))], axis=0)
         return [select(column, not_blank) for column in columns]
 
     def _split_irregular(self, block: str, rows_above: int) -> list[Row]:
@@ -144,12 +144,13 @@ class TextSource:
         return rows
 
     def _closing_rows(self, block: str, rows_above: int) -> list[Row]:
-        columns = self._split(block, range(len(self.layout.header)), rows_above)
+        columns = self._split(block, range(self.layout.named), rows_above)
         ends = [column[-CLOSING_ROWS:].to_pylist() for column in columns]
         return [list(row) for row in zip(*ends, strict=True)]
 
 
 def _read_columns(block: str, separator: str, width: int, wanted: Sequence[int]) -> list[pa.Array]:
+    """The columns, each of one chunk because the block is parsed whole."""
     data = block.encode()
     names = [str(at) for at in wanted]
     table = pyarrow.csv.read_csv(
@@ -159,12 +160,12 @@ def _read_columns(block: str, separator: str, width: int, wanted: Sequence[int])
             block_size=len(data) + 1,
             use_threads=False,
         ),
-        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in block),
         pyarrow.csv.ConvertOptions(
             include_columns=names, column_types=dict.fromkeys(names, pa.string()), check_utf8=False
         ),
     )
-    columns = [pa.concat_arrays([strings([]), *column.chunks]) for column in table.columns]
+    columns = [column.chunk(0) if len(column) else strings([]) for column in table.columns]
     if block.isascii() and not any(mark in block for mark in ' \t"\v\f'):
         return columns
     return [pc.utf8_trim_whitespace(column) for column in columns]

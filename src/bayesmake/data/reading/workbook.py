@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
@@ -132,8 +132,8 @@ def _read_sheets(path: Path, name: str, chosen: str | None) -> list[Sheet]:
 def _read_sheet(book: CalamineWorkbook, title: str, path: Path, name: str) -> Sheet:
     formulas, merges = inspect_sheet(path, title, name) if zipfile.is_zipfile(path) else ({}, None)
     sheet = book.get_sheet_by_name(title, load_merged_cells=merges is None)
-    values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    grid: dict[int, list[object]] = {index: [*row] for index, row in enumerate(values)}
+    values: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    grid = dict(enumerate(values))
     width = max([*map(len, values[:1]), *(at + 1 for _, at in formulas)], default=0)
     for (index, at), formula in formulas.items():
         row = grid.setdefault(index, [])
