@@ -1,0 +1,191 @@
+import gzip
+import random
+import subprocess
+import sys
+
+import pytest
+
+from bayesmake.data.reading import Request, formats, read_table, text
+from bayesmake.errors import UserError
+
+CLEAN = "site,y\nZürich,1234.5\nb,-2.25\nZürich,3\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, numbers=("y",), **options):
+        path = tmp_path / "copy"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, "x.csv", Request(numbers=numbers, **options))
+
+    return read
+
+
+def labels_of(table, column):
+    codes, names = table.labels[column]
+    return [names[code] for code in codes]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        *(CLEAN.replace(",", separator) for separator in [";", "\t", "|", " , ", "   ", "\t\t"]),
+        *(CLEAN.replace("\n", end) for end in ["\r\n", "\r", ",\n", "\n\n", "\n,\n", "\n  \n"]),
+        *(CLEAN.encode(codec) for codec in ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"]),
+        *(top + CLEAN for top in ["#", "# ", "# y by site\n", "y,site\n\n", "On,2024\n,\n"]),
+        "# " + CLEAN.replace(",", " "),
+        CLEAN.replace("site,y", " SITE ,Y "),
+        CLEAN.replace("ü", "u\u0308", 1),
+        CLEAN.replace("-2.25", "−２.25"),
+        gzip.compress(CLEAN.encode("utf-16"), mtime=0),
+        'site, y\n"Zürich", "1,234.5"\nb, -225e-2\nZürich, +3',
+        "site;y\nZürich;1.234,5\nb;-2,25\nZürich;3",
+        "site\ty\nZürich\t1\xa0234,5\nb\t-2,25\nZürich\t3",
+        "site,y\nZürich,1'234.5,\nb,-2.25,\nZürich,3,\n",
+        "site,y,,\nZürich,1234.5,,a note\nb,-2.25,,\nZürich,3,,\n",
+        ",site,y\n1,Zürich,1234.5\n2,b,-2.25\n3,Zürich,3\n",
+        '"site" "y"\n"1" "Zürich" 1234.5\n"2" "b" -2.25\n"3" "Zürich" 3\n',
+        "    site      y\n1 Zürich 1234.5\n2      b  -2.25\n3 Zürich      3\n",
+        'site,y,Total\nZürich,1234.5,"two\nlines"\nb,-2.25,5" pipe\nZürich,3,\n',
+    ],
+)
+def test_same_table_however_it_was_saved(read, content):
+    table = read(content, labels=["site"])
+    assert table.numbers["y"].tolist() == [1234.5, -2.25, 3]
+    assert table.labels["site"].names == ["Zürich", "b"]
+    assert table.labels["site"].codes.tolist() == [0, 1, 0]
+    assert (table.rows_read, table.rows_missing) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("content", "decimal", "expected"),
+    [
+        ("y\n1,5\n2,5\n", None, [1.5, 2.5]),
+        ("y\n1\n2\n2,5\n", None, [1, 2, 2.5]),
+        ('"y"\n"1",5\n"2",5\n', None, [5, 5]),
+        ('"y"\n"1";5,5\n', None, [5.5]),
+        ("y\n1.704\n", None, [1.704]),
+        ("x,y\n1,1.704\n", None, [1.704]),
+        ("y\n1,704\n0,125\n", None, [1.704, 0.125]),
+        ("y\n1,704\n1,000,000\n", None, [1704, 1e6]),
+        ('x,y\n78.1,"1,704"\n2,827\n', None, [1704, 827]),
+        ("x;y\n0,5;1.704\n", None, [1704]),
+        ("y\n1,704\n", ",", [1.704]),
+        ("y\n1,704\n", ".", [1704]),
+        ("y\n1.704\n", ",", [1704]),
+        ("y\n10000000.2\n9007199254740993.0001\n", None, [10000000.2, 9007199254740994]),
+        ("y\n10.000.000,2\n", None, [10000000.2]),
+        ("y\nx\ty\n1\t2\n", None, [2]),
+        ("Y,y\n1,2\n", None, [2]),
+    ],
+)
+def test_numbers(read, content, decimal, expected):
+    assert read(content, decimal=decimal).numbers["y"].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Title\n\ny\n5\n\n1,704\n", "line 6, column 'y': '1,704' could be 1704.*data.decimal"),
+        ("x;y\n1;1.704\n", "line 2.*data.decimal"),
+        ("y\n1.5\n2.5\n3,5\n", "line 4.*'3,5' is not a number.*data.decimal"),
+        ('x,y\n"a\nb",1\nc,about 2\n', "line 4, column 'y': 'about 2' is not a number"),
+        ("y\n1\n10²\n", "line 3.*not a number"),
+        ("y\n1\n12 34\n", "line 3.*not a number"),
+        ("y\nyes\n", "line 2.*not a number"),
+        ("y\n1\n-inf\n", "line 3.*not a finite number"),
+        ("y\n1\n1e999\n", "line 3.*not a finite number"),
+        ("x,y\n1,2\nx,y\n3,4\n", "line 3.*'y' is not a number"),
+        ("y,note\n1,a\n2,\n1,704,\n", "line 4: '1,704,' has 3 cell"),
+        ("x y\n1 2 3\n", "line 2: '1 2 3' has 3 cell"),
+        ("x,y\n1,2\n3\n", "line 3: '3' has 1 cell"),
+        ("x,y\n1,2,5\n3,4,5\n", "line 2: '1,2,5' has 3 cell"),
+        ('y,x\n1,a\n2,"b\n3,c\n', "line 3: a quote"),
+        ("Title\nx;yy\n1,5;2,5\n", "no column 'y'. Its columns are 'x', 'yy'. Did you mean 'yy'"),
+        ("y (mm),x\n1,2\n", r"no column 'y'. Its columns are 'y \(mm\)', 'x'"),
+        ("1,2\n3,4\n", "Add a row of column names"),
+        ("y,x,y\n1,2,3\n", "line 1: columns 1 and 3 are both named 'y'"),
+        ("x,y\na,1\nb,2\nTOTAL:,3\n,\n", "line 4.*'TOTAL:'"),
+        ("x,y\na,1\nMean,1\nSD,0\n", "line 3.*'Mean'"),
+        ("x,y\na,NA\n", "nothing to analyse"),
+        ("x,y\n", "no rows"),
+        ("", "is empty"),
+        (random.Random(1).randbytes(2000), "is not text"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged"),
+        (b"PK\x03\x04 and no more", "damaged"),
+        (b"PAR1 and no more", "damaged"),
+    ],
+    ids=lambda value: ascii(value[:30]),
+)
+def test_refusal_names_the_place_and_the_cause(read, content, message):
+    with pytest.raises(UserError, match=f"^x.csv.*{message}"):
+        read(content)
+
+
+def test_labels_are_text(read):
+    table = read("g,y\nNA,1\nNone,2\n01,3\n 1 ,4\n,5\nunused,\n", labels=["g"])
+    assert table.labels["g"].names == ["NA", "None", "01", "1"]
+    assert table.rows_missing == 2
+
+
+def test_where_comes_before_numbers_and_missing_values(read):
+    table = read("g,y\na,1\nb,oops\n\na,NA\nb,\na,2\nTotal,3\n", where={"g": ["a"]}, labels=["y"])
+    assert table.numbers["y"].tolist() == [1, 2]
+    assert labels_of(table, "y") == ["1", "2"]
+    assert (table.rows_read, table.rows_excluded, table.rows_missing) == (6, 3, 1)
+    assert table.locate(1, "y") == "x.csv, line 7, column 'y'"
+
+
+def test_where_can_ask_for_a_label_that_looks_like_a_total(read):
+    assert read("g,y\nLDL,1\nTotal,3\n", where={"g": ["Total"]}).numbers["y"].tolist() == [3]
+
+
+def test_empty_where_lists_the_labels(read):
+    with pytest.raises(UserError, match=r"has 'Zürich', 'b', but not 'B'\. Did you mean 'b'"):
+        read(CLEAN, where={"site": ["B"]})
+
+
+def test_booleans(read):
+    assert read("y\nTRUE\nno\nYes\n0\n", booleans=["y"]).numbers["y"].tolist() == [1, 0, 1, 0]
+
+
+def test_encodings(read):
+    japanese = read("種類,長さ\n鶴,1\n亀,2\n".encode("shift_jis"), ["長さ"], labels=["種類"])
+    assert labels_of(japanese, "種類") == ["鶴", "亀"]
+    late = ("g,y\n" + "a,1\n" * 60_000 + "é,2\n").encode("cp1252")
+    assert read(late, labels=["g"]).labels["g"].names == ["a", "é"]
+    russian = "g,y\nда,1\n".encode("cp1251")
+    assert labels_of(read(russian, labels=["g"], encoding="cp1251"), "g") == ["да"]
+    for wrong in ["utf-8", "klingon"]:
+        with pytest.raises(UserError, match=r"data\.encoding"):
+            read(russian, encoding=wrong)
+
+
+def test_blocks_do_not_change_the_result(read, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 64)
+    generator = random.Random(2)
+    rows = [(f"g\n{generator.randrange(30)}", generator.randrange(1000, 9999)) for _ in range(200)]
+    lines = [f'"{label}";{value // 1000},{value % 1000:03}\n;\n' for label, value in rows]
+    table = read("g;y\n" + "".join(lines) + "last;0,5\n", labels=["g"])
+    assert table.numbers["y"].tolist() == [value / 1000 for _, value in rows] + [0.5]
+    assert labels_of(table, "g") == [label for label, _ in rows] + ["last"]
+    assert table.labels["g"].names == list(dict.fromkeys(labels_of(table, "g")))
+    assert table.locate(200, "y") == "x.csv, line 602, column 'y'"
+
+
+def test_gzip_bomb_is_refused(read, monkeypatch):
+    monkeypatch.setattr(formats, "ALWAYS_UNPACKED_BYTES", 10**6)
+    with pytest.raises(UserError, match="unpacks to more than 1 MB"):
+        read(gzip.compress(b"y\n" + b"1\n" * 10**6))
+
+
+def test_slow_imports_are_avoided(tmp_path):
+    (tmp_path / "copy").write_text("g;y\na;1.000,5\n;\na;NA\nb;1\n")
+    program = """
+import pathlib, sys
+from bayesmake.data.reading import Request, read_table
+read_table(pathlib.Path("copy"), "x", Request(["y"], ["g"], {"g": ["a"]}, ["y"]))
+assert not {"pandas", "chardet", "python_calamine", "requests"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
