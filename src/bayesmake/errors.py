@@ -13,3 +13,11 @@ def did_you_mean(typed: str, allowed: Iterable[str]) -> str:
     by_folded = {word.casefold(): word for word in allowed}
     nearest = get_close_matches(typed.casefold(), by_folded, n=1)
     return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
+
+
+def not_among(typed: str, allowed: Iterable[str], noun: str) -> str:
+    """Says that a word is not allowed, which is nearest, and which are."""
+    words = list(allowed)
+    choices = ", ".join(words[:30]) + (", ..." if len(words) > 30 else "")
+    problem = f"there is no {noun} '{typed}'" if typed else f"a {noun} is required"
+    return f"{problem}.{did_you_mean(typed, words)} Choose from: {choices or '(none)'}."

@@ -1,0 +1,88 @@
+"""Mistakes that show only when keys are read together."""
+
+from collections.abc import Iterable
+
+from bayesmake.config.study import Analysis, Study
+from bayesmake.errors import UserError, not_among
+from bayesmake.maths.hypothesis import Hypothesis
+
+MAX_FITS = 2_000
+
+
+def check_analysis(name: str, analysis: Analysis) -> None:
+    question, family = analysis.question, analysis.family
+    path = f"analyses.{name}"
+
+    def require(key: str, typed: object, allowed: Iterable[str], noun: str) -> None:
+        if typed is not None and str(typed) not in allowed:
+            raise UserError(f"{path}.{key}: {not_among(str(typed), allowed, noun)}")
+
+    def require_parameter(key: str, typed: str | None) -> None:
+        # A user's own program names its parameters only once it has run.
+        if parameters := family.terms():
+            require(key, typed, parameters, "parameter")
+
+    for engine in question.engines:
+        require("engines", engine, family.engines, f"{analysis.model} engine")
+    for text in question.hypotheses:
+        try:
+            hypothesis = Hypothesis(text)
+        except UserError as error:
+            raise UserError(f"{path}.hypotheses: {error}") from None
+        for parameter in hypothesis.parameters:
+            require_parameter("hypotheses", parameter)
+        if hypothesis.has_equality and not family.may_be_whole(hypothesis.parameters):
+            raise UserError(
+                f"{path}.hypotheses: in '{text}', a continuous parameter is never exactly equal "
+                "to a value. Ask about a range, such as abs(mu - 32) < 0.5."
+            )
+    for parameter in question.truth:
+        require_parameter("truth", parameter)
+    for row in question.published:
+        require_parameter("published", row.parameter)
+        require("published", row.prior, analysis.priors, "prior")
+        require("published", row.hypothesis, question.hypotheses, "hypothesis")
+        if "all" not in analysis.sample_sizes:
+            require("published", row.n, analysis.sample_sizes, "sample size")
+    if question.forecast:
+        require_parameter("forecast.parameter", question.forecast.parameter)
+    for key in ("forecast", "calibration"):
+        if getattr(question, key) and not family.simulates:
+            raise UserError(f"{path}.{key}: needs a built-in model, which can simulate new rows.")
+    if question.contrasts and not question.by:
+        raise UserError(f"{path}.contrasts: needs 'by', to say what the groups are.")
+    if question.contrasts != "pairs" and any(a == b for a, b in question.contrasts):
+        raise UserError(f"{path}.contrasts: a group cannot be contrasted with itself.")
+    for prior, values in analysis.priors.items():
+        if problem := family.prior_mistake(values):
+            raise UserError(f"{path}.priors.{prior}: {problem}")
+    _refuse_case_twins(f"{path}.priors", analysis.priors)
+
+
+def check_study(study: Study) -> None:
+    _refuse_case_twins("analyses", study.analyses)
+    fits = sum(
+        len(analysis.priors) * len(analysis.sample_sizes) * len(analysis.engines)
+        for analysis in study.analyses.values()
+    )
+    if fits > MAX_FITS:
+        raise UserError(
+            f"analyses: the priors, sample sizes and engines make {fits:,} fits, and the limit "
+            f"is {MAX_FITS:,}. Groups do not count, so use 'by' where you can."
+        )
+    for name, members in study.top.comparisons.items():
+        for member in members:
+            if member not in study.analyses:
+                problem = not_among(member, study.analyses, "analysis")
+                raise UserError(f"comparisons.{name}: {problem}")
+        if sum(len(study.analyses[member].priors) for member in members) < 2:
+            raise UserError(f"comparisons.{name}: needs two analyses, or one with two priors.")
+        if not study.shared_sample_sizes(name):
+            raise UserError(f"comparisons.{name}: its analyses have no sample size in common.")
+
+
+def _refuse_case_twins(path: str, names: Iterable[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if (twin := seen.setdefault(name.casefold(), name)) != name:
+            raise UserError(f"{path}: '{twin}' and '{name}' would share a folder on some disks.")

@@ -1,0 +1,110 @@
+"""The rows that a model sees, sorted by group, and the file that holds them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from bayesmake.arrays import Array, evenly_spaced
+
+
+class Moments(NamedTuple):
+    n: Array
+    mean: Array
+    squares: Array
+    """The sum of squared deviations from the mean."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    columns: dict[str, Array]
+    labels: list[str]
+    """One for each group; an analysis without groups has the single label ""."""
+    counts: Array
+    about: dict[str, Any] = field(default_factory=dict)
+    """Where the rows came from, and whatever else the family noted when they were read."""
+
+    @classmethod
+    def of(cls, **columns: Any) -> Self:
+        arrays = {name: np.asarray(values, float) for name, values in columns.items()}
+        return cls(arrays, [""], np.array([len(next(iter(arrays.values())))]))
+
+    def __getitem__(self, column: str) -> Array:
+        return self.columns[column]
+
+    @property
+    def size(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
+    def starts(self) -> Array:
+        return np.cumsum(self.counts) - self.counts
+
+    def group(self, index: int) -> Self:
+        rows = slice(self.starts[index], self.starts[index] + self.counts[index])
+        return self._part(rows, [self.labels[index]], self.counts[index : index + 1])
+
+    def groups(self) -> Iterator[Self]:
+        return map(self.group, range(len(self.labels)))
+
+    def only(self, kept: Array) -> Self:
+        """The groups for which `kept` is true."""
+        if kept.all():
+            return self
+        labels = [label for label, keep in zip(self.labels, kept, strict=True) if keep]
+        return self._part(np.repeat(kept, self.counts), labels, self.counts[kept])
+
+    def first(self, size: str | int) -> Self:
+        """The first rows of each group."""
+        if size == "all" or int(size) >= self.counts.max():
+            return self
+        counts = np.minimum(self.counts, int(size))
+        skipped = self.starts - (np.cumsum(counts) - counts)
+        return self._part(np.arange(counts.sum()) + np.repeat(skipped, counts), self.labels, counts)
+
+    def take(self, rows: Array) -> Self:
+        """These rows of a single group."""
+        return self._part(rows, self.labels, np.array([len(rows)]))
+
+    def thinned(self, most: int) -> Self:
+        return self.take(evenly_spaced(self.size, most))
+
+    def _part(self, rows: Any, labels: list[str], counts: Array) -> Self:
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return replace(self, columns=columns, labels=labels, counts=counts)
+
+    def total(self, values: Array, combine: np.ufunc = np.add) -> Array:
+        """A value for each row, combined into one for each group."""
+        return combine.reduceat(values, self.starts)
+
+    def per_row(self, values: Array) -> Array:
+        """A value for each group, ready to be combined with its rows."""
+        return values if len(self.labels) == 1 else np.repeat(values, self.counts)
+
+    def moments(self, column: str) -> Moments:
+        # Two passes from a shifted origin keep the digits that 10000000.1 and .2 differ in.
+        origin = self[column][self.starts]
+        deviations = self[column] - self.per_row(origin)
+        shift = self.total(deviations) / self.counts
+        deviations -= self.per_row(shift)
+        squares = self.total(np.square(deviations, out=deviations))
+        return Moments(self.counts, origin + shift, squares)
+
+    def save(self, path: Path) -> None:
+        header = {"labels": self.labels, "counts": self.counts.tolist(), "about": self.about}
+        table = pa.table(self.columns, metadata={"bayesmake": json.dumps(header)})
+        with pa.ipc.new_file(str(path), table.schema) as writer:
+            writer.write_table(table)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Maps the file, so a stage pays only for the rows that it touches."""
+        table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+        header = json.loads(table.schema.metadata[b"bayesmake"])
+        columns = {name: table[name].to_numpy() for name in table.column_names}
+        return cls(columns, header["labels"], np.array(header["counts"]), header["about"])

@@ -1,0 +1,60 @@
+"""Measurements with occasional outliers.
+
+    y ~ StudentT(nu, mu, sigma)    mu ~ Normal(mean, sd)
+    sigma ~ half-StudentT(df, 0, scale)    nu ~ Gamma(shape, rate), nu >= min
+"""
+
+from typing import Any
+
+import numpy as np
+
+from bayesmake.arrays import Array
+from bayesmake.config.fields import Positive, Text
+from bayesmake.data.sample import Sample
+from bayesmake.families.base import Term
+from bayesmake.families.robust import NU, LocationPrior, NoisePrior, RobustFamily
+
+
+class StudentTPrior(NoisePrior):
+    mu: LocationPrior | None = None
+    """By default, the median give or take 10 robust standard deviations."""
+
+
+class StudentT(RobustFamily):
+    """Measurements with occasional outliers."""
+
+    Prior = StudentTPrior
+    are_counts = False
+    location_key = "mu"
+
+    column: Text
+    """The column of measurements."""
+    resolution: Positive | None = None
+    """The step to which readings are rounded; by default 1, or their last decimal place."""
+
+    def terms(self) -> dict[str, Term]:
+        return {
+            "mu": Term(f"centre of {self.column}", "{}", headline=True),
+            "sigma": Term(f"scale of {self.column}", "{}"),
+            "nu": NU,
+        }
+
+    def outcomes(self) -> list[str]:
+        return [self.column]
+
+    def unknowns(self) -> list[str]:
+        return ["mu"]
+
+    def scales(self) -> list[str]:
+        return ["sigma"]
+
+    def effects(self) -> Array:
+        return np.ones((1, 1))
+
+    def equations(self, prior: Any, rows: Sample) -> list[str]:
+        model = self.model(prior, rows)
+        return [
+            f"{self.column} ~ StudentT(nu, centre mu, scale sigma)",
+            f"mu ~ Normal(mean {model.total_mean:.12g}, sd {model.total_sd:.6g})",
+            *self.noise_equations(model),
+        ]

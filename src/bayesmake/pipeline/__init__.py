@@ -1,0 +1,1 @@
+"""What the Snakefile and its scripts need: the plan, the ledger and the job runner."""

@@ -1,0 +1,1 @@
+"""From results to sentences, the HTML page and the provenance record."""

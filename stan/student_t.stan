@@ -1,0 +1,164 @@
+// C columns of readings, each Student-t around a known combination of K unknowns.
+// One column and one unknown give a robust mean.
+//
+// Everything arrives centred and scaled by bayesmake.maths.robust.coordinates: the unknowns z
+// are roughly standard Normal, and each sigma is near 1. Equal readings share one weighted term.
+// K and C are small, and at that size scalar loops compile and run faster than matrix algebra.
+functions {
+  real dot(data array[] real a, array[] real x) {
+    real total = a[1] * x[1];
+    for (k in 2 : size(a)) {
+      total = fma(a[k], x[k], total);
+    }
+    return total;
+  }
+
+  // With t = sqrt(nu) * sinh(w), the t density is proportional to cosh(w)^-nu. This is the log
+  // of its integral from low >= 0 to high, by Gauss-Legendre on [0, 1]. Stan's student_t_cdf
+  // underflows in the tails, and its gradient in nu is ten times slower.
+  real log_area(real low, real high, real nu, data array[] real node, data array[] real share) {
+    real peak = cosh(low);
+    real width = fmin(high, acosh(peak * exp(18 / nu))) - low;
+    real total = 0;
+    for (i in 1 : size(node)) {
+      total = fma(share[i], exp(nu * log(peak / cosh(fma(node[i], width, low)))), total);
+    }
+    return log(total * width) - nu * log(peak);
+  }
+
+  // Returns z, followed by the log Jacobian of the map from z_raw.
+  array[] real place(array[] real z_raw, array[] real sigma, data array[,] real pull,
+                     data array[,] real wall, array[] int wall_column, data array[] real give) {
+    int K = size(z_raw);
+    array[K + 1] real z;
+    real volume = 1;
+    for (k in 1 : K) {
+      z[k] = z_raw[k];
+    }
+    // With few rows the unknowns' spread follows sigma; stretching by it removes the funnel.
+    for (c in 1 : size(pull)) {
+      real shift = (sigma[c] - 1) * dot(pull[c], z);
+      for (k in 1 : K) {
+        z[k] += shift * pull[c, k];
+      }
+      volume *= 1 + (sigma[c] - 1) * dot(pull[c], pull[c]);
+    }
+    // Shrink z along its ray, so that a wall at dot(wall[w], z) = 1 is approached and not hit.
+    // A wall with no give is never crossed; one with some is as soft as its column's sigma.
+    real factor = 1;
+    real slope = 1;
+    for (w in 1 : size(wall)) {
+      real reach = dot(wall[w], z);
+      if (reach > 1e-8) {
+        real shrunk = tanh(reach) / reach;
+        real leak = 0;
+        if (give[w] > 0) {
+          leak = 1 - inv(1 + give[w] * sigma[wall_column[w]]);
+          shrunk += leak * (1 - shrunk);
+        }
+        if (shrunk < factor) {
+          factor = shrunk;
+          slope = leak + (1 - leak) / square(cosh(reach));
+        }
+      }
+    }
+    for (k in 1 : K) {
+      z[k] *= factor;
+      volume *= k == 1 ? slope : factor;
+    }
+    z[K + 1] = log(volume);
+    return z;
+  }
+}
+data {
+  int<lower=1> K;
+  int<lower=1> C;
+  int<lower=1> n; // rows
+  array[C + 1] int ends; // column c has the distinct readings ends[c] + 1 to ends[c + 1]
+  array[ends[C + 1]] real reading;
+  array[ends[C + 1]] real weight;
+  array[C] real half_step; // 0 unless the column counts as rounded
+  array[C, K] real effect;
+
+  // priors
+  real total_offset;
+  array[K] real total_effect;
+  real sigma_df;
+  array[C] real sigma_scale;
+  real nu_shape;
+  real nu_rate;
+  real nu_min;
+
+  // coordinates and quadrature
+  array[C] real sigma_step;
+  int P; // C if the unknowns follow sigma, else 0
+  array[P, K] real pull;
+  int W;
+  array[W, K] real wall;
+  array[W] int wall_column;
+  array[W] real wall_give;
+  int Q;
+  array[Q] real node;
+  array[Q] real share;
+}
+transformed data {
+  real nu_unit = nu_shape / nu_rate / 4;
+}
+parameters {
+  array[K] real z_raw;
+  array[C] real sigma_raw;
+  real nu_raw;
+}
+model {
+  array[C] real sigma;
+  for (c in 1 : C) {
+    sigma[c] = exp(sigma_step[c] * sigma_raw[c]);
+  }
+  // Squaring a softplus gives both tails of a gamma a shape that the sampler likes.
+  real root = log1p_exp(nu_raw + 1.5);
+  real nu = fma(nu_unit, square(root), nu_min);
+  array[K + 1] real z = place(z_raw, sigma, pull, wall, wall_column, wall_give);
+  real total = z[K + 1] + log(root) + nu_raw - root; // Jacobians
+
+  total -= 0.5 * square(total_offset + dot(total_effect, z));
+  total += (nu_shape - 1) * log(nu) - nu_rate * nu;
+  real power = 0.5 * (nu + 1);
+  real log_norm = lgamma(power) - lgamma(0.5 * nu) - 0.5 * log(pi());
+  for (c in 1 : C) {
+    total += sigma_step[c] * sigma_raw[c]
+             - 0.5 * (sigma_df + 1) * log1p(square(sigma[c] / sigma_scale[c]) / sigma_df);
+    real expected = dot(effect[c], z);
+    real per_unit = inv(sigma[c] * sqrt(nu));
+    if (half_step[c] == 0) {
+      real origin = -expected * per_unit;
+      real misfit = 0;
+      for (i in ends[c] + 1 : ends[c + 1]) {
+        misfit = fma(weight[i], log1p(square(fma(reading[i], per_unit, origin))), misfit);
+      }
+      total += n * (log_norm + log(per_unit)) - power * misfit;
+    } else {
+      for (i in ends[c] + 1 : ends[c + 1]) {
+        real distance = abs(reading[i] - expected);
+        real near = asinh((distance - half_step[c]) * per_unit);
+        real far = asinh((distance + half_step[c]) * per_unit);
+        if (near >= 0) {
+          total += weight[i] * (log_norm + log_area(near, far, nu, node, share));
+        } else {
+          // The step holds the peak: take the two tails from 1, so errors do not add up over n.
+          real outside = exp(log_norm + log_area(-near, 700, nu, node, share))
+                         + exp(log_norm + log_area(far, 700, nu, node, share));
+          total += weight[i] * log1m(outside);
+        }
+      }
+    }
+  }
+  target += total;
+}
+generated quantities {
+  array[C] real sigma;
+  for (c in 1 : C) {
+    sigma[c] = exp(sigma_step[c] * sigma_raw[c]);
+  }
+  real nu = fma(nu_unit, square(log1p_exp(nu_raw + 1.5)), nu_min);
+  array[K + 1] real z = place(z_raw, sigma, pull, wall, wall_column, wall_give);
+}
