@@ -26,3 +26,8 @@ def evenly_spaced(size: int, most: int) -> Array:
 def thinned(draws: Draws, most: int) -> Draws:
     kept = evenly_spaced(count(draws), most)
     return {name: values.ravel()[kept] for name, values in draws.items()}
+
+
+def standardised(values: Array) -> Array:
+    """arviz-stats takes a range below 1e-15 for a constant, so the unit is divided out."""
+    return np.asarray((values - values.flat[0]) / (np.ptp(values) or 1))

@@ -1,5 +1,6 @@
 """The one kind of error that is the user's to fix, shown without a traceback."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -21,3 +22,8 @@ def not_among(typed: str, allowed: Iterable[str], noun: str) -> str:
     choices = ", ".join(words[:30]) + (", ..." if len(words) > 30 else "")
     problem = f"there is no {noun} '{typed}'" if typed else f"a {noun} is required"
     return f"{problem}.{did_you_mean(typed, words)} Choose from: {choices or '(none)'}."
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a label could take over a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)

@@ -13,6 +13,11 @@ import pyarrow as pa
 from bayesmake.arrays import Array, evenly_spaced
 
 
+def label_column(name: str) -> str:
+    """Where a sample keeps a column of labels, as positions in `about["levels"][name]`."""
+    return f"{name} (label)"
+
+
 class Moments(NamedTuple):
     n: Array
     mean: Array
@@ -40,6 +45,10 @@ class Sample:
     @property
     def size(self) -> int:
         return int(self.counts.sum())
+
+    @property
+    def has_groups(self) -> bool:
+        return self.labels != [""]
 
     @cached_property
     def starts(self) -> Array:

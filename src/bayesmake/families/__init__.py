@@ -1,6 +1,7 @@
 """The registry of model families. Only those that a study uses are imported."""
 
 from pkgutil import resolve_name
+from typing import Any
 
 from bayesmake.families.base import Family
 
@@ -18,3 +19,8 @@ FAMILIES = {
 def family_class(model: str) -> type[Family]:
     kind: type[Family] = resolve_name(f"{__name__}.{FAMILIES[model]}")
     return kind
+
+
+def load_family(model: dict[str, Any]) -> Family:
+    """From a family's name and its own keys."""
+    return family_class(model["name"]).model_validate(model["keys"])

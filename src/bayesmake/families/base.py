@@ -28,6 +28,8 @@ class Term(NamedTuple):
     unit: str = ""
     headline: bool = False
     nuisance: bool = False
+    is_centre: bool = False
+    """Whether it is the centre of the data, so that the two can share an axis."""
 
     def in_unit(self, unit: str | None) -> str:
         return self.unit.format(unit) if unit else ""
@@ -105,6 +107,11 @@ class Family(Settings):
     @abstractmethod
     def equations(self, prior: Any, rows: Sample) -> list[str]:
         """The model and the prior, written out."""
+
+    def description(self) -> str:
+        """Completes "We fitted ..."."""
+        summary = (type(self).__doc__ or "").rstrip(".")
+        return f"a Bayesian model of {summary[0].lower()}{summary[1:]}"
 
     def needs(self, about: dict[str, Any]) -> Needs:
         return Needs(self.outcomes())
@@ -189,6 +196,18 @@ class Family(Settings):
 
     def stan_problem(self, prior: Any, rows: Sample) -> StanProblem:
         raise NotImplementedError
+
+    def declared(self, program: dict[str, Any], supplied: list[str]) -> dict[str, Any]:
+        """What a user's own program needs noted in the sample, from its declarations."""
+        raise NotImplementedError
+
+    def document(self, path: Path, about: dict[str, Any]) -> Sample | None:
+        """The data, if the file is not a table but a form that only this family reads."""
+        return None
+
+    def observed(self, prior: Any, rows: Sample) -> list[Array]:
+        """The values that the likelihood explains; empty if they are not known."""
+        return [rows[column] for column in self.outcomes()]
 
     def prior_problem(self, prior: Any, rows: Sample) -> StanProblem:
         """How Stan samples the prior of a model that cannot draw it directly."""

@@ -64,7 +64,7 @@ class NormalInverseGamma(Belief):
 
 
 class Normal(ConjugateFamily):
-    """Normal measurements with unknown mean and variance."""
+    """Normally distributed measurements with unknown mean and variance."""
 
     Prior = NormalPrior
     Form = NormalInverseGamma
@@ -75,7 +75,7 @@ class Normal(ConjugateFamily):
 
     def terms(self) -> dict[str, Term]:
         return {
-            "mu": Term(f"mean of {self.column}", "{}", headline=True),
+            "mu": Term(f"mean of {self.column}", "{}", headline=True, is_centre=True),
             "sigma": Term(f"standard deviation of {self.column}", "{}"),
             "sigma2": Term(f"variance of {self.column}", "{}²"),
         }

@@ -46,7 +46,7 @@ class NormalMean(Belief):
 
 
 class NormalKnownVariance(ConjugateFamily):
-    """Normal measurements whose standard deviation is known."""
+    """Normally distributed measurements whose standard deviation is known."""
 
     Prior = MeanPrior
     Form = NormalMean
@@ -57,7 +57,7 @@ class NormalKnownVariance(ConjugateFamily):
     """The known standard deviation, or 'sample' for that of the rows."""
 
     def terms(self) -> dict[str, Term]:
-        return {"mu": Term(f"mean of {self.column}", "{}", headline=True)}
+        return {"mu": Term(f"mean of {self.column}", "{}", headline=True, is_centre=True)}
 
     def outcomes(self) -> list[str]:
         return [self.column]

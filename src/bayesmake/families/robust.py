@@ -93,7 +93,7 @@ class RobustFamily(Family):
     def obstacles(self, prior: Any, sample: Sample) -> list[str]:
         return ["" if n > 1 else "One row says nothing about the spread." for n in sample.counts]
 
-    def model(self, prior: Any, rows: Sample) -> RobustModel:
+    def filled_in(self, prior: Any, rows: Sample) -> RobustModel:
         """The model of these rows, with the prior's open values scaled to them."""
         prior, names, effects = prior or self.Prior(), self.outcomes(), self.effects()
         steps = [_for_column(self.resolution, name) for name in names]
@@ -131,7 +131,7 @@ class RobustFamily(Family):
         )
 
     def frozen(self, prior: Any, rows: Sample) -> tuple[Self, Any]:
-        model = self.model(prior, rows)
+        model = self.filled_in(prior, rows)
         scales = dict(zip(self.outcomes(), model.sigma_scales.tolist(), strict=True))
         filled = {
             self.location_key: LocationPrior(mean=model.total_mean, sd=model.total_sd),
@@ -149,7 +149,7 @@ class RobustFamily(Family):
         ]
 
     def _half_steps(self, prior: Any, rows: Sample) -> dict[str, float]:
-        columns = self.model(prior, rows).columns
+        columns = self.filled_in(prior, rows).columns
         return {name: c.half_step for name, c in zip(self.outcomes(), columns, strict=True)}
 
     def remarks(self, prior: Any, rows: Sample) -> list[str]:
@@ -175,7 +175,7 @@ class RobustFamily(Family):
         return x, sigma, flat["nu"]
 
     def draw_prior(self, prior: Any, rows: Sample, rng: np.random.Generator, size: int) -> Draws:
-        return self.named(*self.model(prior, rows).draw_prior(rng, size))
+        return self.named(*self.filled_in(prior, rows).draw_prior(rng, size))
 
     def simulate(self, truths: Draws, design: Sample, rng: np.random.Generator) -> Draws:
         x, sigma, nu = self.unnamed(truths)
@@ -215,7 +215,7 @@ class RobustFamily(Family):
         return found
 
     def power_scaling_terms(self, prior: Any, rows: Sample, fitted: Posterior) -> Draws:
-        model, (x, sigma, nu) = self.model(prior, rows), self.unnamed(fitted.draws)
+        model, (x, sigma, nu) = self.filled_in(prior, rows), self.unnamed(fitted.draws)
         log_prior, likelihood = model.log_prior_of_total(x.sum(axis=0)), np.zeros(len(nu))
         for c, expected in enumerate(model.effects @ x):
             log_prior += model.log_prior_of_sigma(c, sigma[c])
@@ -223,7 +223,7 @@ class RobustFamily(Family):
         return {"prior": log_prior, "likelihood": likelihood, "nu": model.log_prior_of_nu(nu)}
 
     def log_likelihoods(self, prior: Any, rows: Sample, fitted: Posterior) -> Iterator[Array]:
-        model, (x, sigma, nu) = self.model(prior, rows), self.unnamed(fitted.draws)
+        model, (x, sigma, nu) = self.filled_in(prior, rows), self.unnamed(fitted.draws)
         parts = list(zip(self.outcomes(), model.columns, model.effects @ x, sigma, strict=True))
         for block in row_blocks(rows):
             terms = [c.log_density(block[name][:, None] - m, s, nu) for name, c, m, s in parts]
@@ -233,7 +233,7 @@ class RobustFamily(Family):
         return STAN / "student_t.stan"
 
     def stan_problem(self, prior: Any, rows: Sample) -> StanProblem:
-        model = self.model(prior, rows)
+        model = self.filled_in(prior, rows)
         frame = coordinates(model)
 
         def to_parameters(columns: Draws) -> Draws:

@@ -1,7 +1,7 @@
 """Measurements with occasional outliers.
 
-    y ~ StudentT(nu, mu, sigma)    mu ~ Normal(mean, sd)
-    sigma ~ half-StudentT(df, 0, scale)    nu ~ Gamma(shape, rate), nu >= min
+y ~ StudentT(nu, mu, sigma)    mu ~ Normal(mean, sd)
+sigma ~ half-StudentT(df, 0, scale)    nu ~ Gamma(shape, rate), nu >= min
 """
 
 from typing import Any
@@ -34,7 +34,7 @@ class StudentT(RobustFamily):
 
     def terms(self) -> dict[str, Term]:
         return {
-            "mu": Term(f"centre of {self.column}", "{}", headline=True),
+            "mu": Term(f"centre of {self.column}", "{}", headline=True, is_centre=True),
             "sigma": Term(f"scale of {self.column}", "{}"),
             "nu": NU,
         }
@@ -52,7 +52,7 @@ class StudentT(RobustFamily):
         return np.ones((1, 1))
 
     def equations(self, prior: Any, rows: Sample) -> list[str]:
-        model = self.model(prior, rows)
+        model = self.filled_in(prior, rows)
         return [
             f"{self.column} ~ StudentT(nu, centre mu, scale sigma)",
             f"mu ~ Normal(mean {model.total_mean:.12g}, sd {model.total_sd:.6g})",

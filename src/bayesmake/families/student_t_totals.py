@@ -1,8 +1,8 @@
 """Counts of several kinds, known only through totals that were counted with error.
 
-    column ~ StudentT(nu, sum over kinds of (count * what one adds), sigma_column)
-    counts >= 0, flat, times Normal(sum of counts | mean, sd)
-    sigma_column ~ half-StudentT(df, 0, scale)    nu ~ Gamma(shape, rate), nu >= min
+column ~ StudentT(nu, sum over kinds of (count * what one adds), sigma_column)
+counts >= 0, flat, times Normal(sum of counts | mean, sd)
+sigma_column ~ half-StudentT(df, 0, scale)    nu ~ Gamma(shape, rate), nu >= min
 """
 
 from typing import Any, Self
@@ -13,9 +13,9 @@ from pydantic import Field, field_validator, model_validator
 from bayesmake.arrays import Array, Draws
 from bayesmake.config.fields import Text
 from bayesmake.data.sample import Sample
-from bayesmake.families.base import Term, Unavailable
+from bayesmake.families.base import Term
 from bayesmake.families.robust import NU, LocationPrior, NoisePrior, RobustFamily
-from bayesmake.maths.robust.whole_numbers import TooUncertain, WholeNumbers, whole_number_posterior
+from bayesmake.maths.robust.whole_numbers import WholeNumbers, whole_number_posterior
 
 Kinds = dict[Text, dict[Text, float]]
 TAKEN = {"nu", "prior", "sample_size", "n", "engine", "group", "probability", "in_credible_set"}
@@ -82,7 +82,7 @@ class StudentTTotals(RobustFamily):
         return np.array([[adds.get(c, 0) for adds in self.kinds.values()] for c in self.outcomes()])
 
     def equations(self, prior: Any, rows: Sample) -> list[str]:
-        model = self.model(prior, rows)
+        model = self.filled_in(prior, rows)
         sums = [
             " + ".join(
                 kind if adds[column] == 1 else f"{adds[column]:g} × {kind}"
@@ -105,16 +105,10 @@ class StudentTTotals(RobustFamily):
         return self.unknowns() if self.whole_numbers else []
 
     def whole_number_posterior(self, prior: Any, rows: Sample, draws: Draws) -> WholeNumbers:
-        try:
-            return whole_number_posterior(self.model(prior, rows), *self.unnamed(draws))
-        except TooUncertain:
-            raise Unavailable(
-                "The counts are so uncertain that whole numbers make no difference, so the "
-                "continuous estimates are given."
-            ) from None
+        return whole_number_posterior(self.filled_in(prior, rows), *self.unnamed(draws))
 
     def draw_whole_prior(
         self, prior: Any, rows: Sample, rng: np.random.Generator, size: int
     ) -> Draws:
-        counts = self.model(prior, rows).draw_whole_counts(rng, size)
+        counts = self.filled_in(prior, rows).draw_whole_counts(rng, size)
         return dict(zip(self.kinds, counts, strict=True))

@@ -33,12 +33,12 @@ def of_replicates(
     observed: Array, replicates: Array, statistics: Mapping[str, Statistic]
 ) -> dict[str, Tails]:
     """`replicates` has a row for each simulated data set, and is read a block at a time."""
-    blocks = np.array_split(replicates, min(len(replicates), 1 + replicates.size // CELLS_AT_ONCE))
+    step = max(1, CELLS_AT_ONCE // len(observed))
+    blocks = (replicates[start : start + step] for start in range(0, len(replicates), step))
+    simulated = np.hstack([[f(block) for f in statistics.values()] for block in blocks])
     return {
-        name: of_simulations(
-            statistic(observed[None])[0], np.concatenate([statistic(block) for block in blocks])
-        )
-        for name, statistic in statistics.items()
+        name: of_simulations(statistic(observed[None])[0], values)
+        for (name, statistic), values in zip(statistics.items(), simulated, strict=True)
     }
 
 

@@ -27,12 +27,8 @@ def declarations(program: Program, toolchain: Toolchain) -> dict[str, Any]:
     blocks: dict[str, Any] = json.loads(done.stdout)
     if not blocks["parameters"]:
         raise UserError(f"{program.main} declares no parameters, so there is nothing to fit.")
-    return {"inputs": blocks["inputs"], "outputs": _outputs(blocks)}
-
-
-def _outputs(blocks: dict[str, Any]) -> dict[str, str]:
-    names = ("parameters", "transformed parameters", "generated quantities")
-    return {variable: block for block in names for variable in blocks[block]}
+    outputs = [*blocks["transformed parameters"], *blocks["generated quantities"]]
+    return {"inputs": blocks["inputs"], "outputs": outputs}
 
 
 def executable(program: Program, toolchain: Toolchain, say: Callable[[str], None]) -> Path:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from arviz_stats.base import array_stats
 
-from bayesmake.arrays import Array, Draws
+from bayesmake.arrays import Draws, standardised
 from bayesmake.config.sampling import Gate, Sampler
 from bayesmake.families.base import StanProblem
 from bayesmake.stan.sampler import Refused, Run, Stan
@@ -46,11 +46,6 @@ class Verdict:
     attempts: list[dict[str, Any]] = field(default_factory=list)
     convergence: Draws = field(default_factory=dict)
     """rhat, ess_bulk and ess_tail, each with a value for each parameter."""
-
-
-def standardised(values: Array) -> Array:
-    """arviz-stats takes a range below 1e-15 for a constant, so the unit is divided out."""
-    return np.asarray((values - values.flat[0]) / (np.ptp(values) or 1))
 
 
 def convergence(draws: Draws) -> Draws:
@@ -109,7 +104,7 @@ def sample_until_sound(
     sampler: Sampler,
     gate: Gate,
     stream: Stream,
-    say: Callable[[str], None] = lambda message: None,
+    say: Callable[[str], None] | None = None,
 ) -> Verdict:
     settings = DEFAULTS | problem.sampler | sampler.model_dump(exclude_none=True)
     wanted_ess = 0 if sampler.iter_sampling else problem.wanted_ess
@@ -136,7 +131,8 @@ def sample_until_sound(
             reason = f"{problems}. {ADVICE[next(iter(symptoms))]}"
             return passed or Verdict(run, reason, attempts, measures)
         else:
-            say(f"{problems}; trying again.")
+            if say:
+                say(f"{problems}; trying again.")
             settings = settings | _remedies(symptoms, settings, run, len(attempts))
 
 

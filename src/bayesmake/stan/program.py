@@ -51,6 +51,11 @@ class Program:
         add(main, None)
         return cls(files)
 
+    @classmethod
+    def load(cls, snapshot: Path) -> Self:
+        """From the copy that a run takes, which an edit during the run does not reach."""
+        return cls(json.loads(snapshot.read_bytes())["files"])
+
     @property
     def main(self) -> str:
         return next(iter(self.files))

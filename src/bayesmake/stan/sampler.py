@@ -1,9 +1,10 @@
 """The one adapter around CmdStanPy: a problem in, arrays of draws out."""
 
+import errno
 import itertools
-import logging
 import re
 import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ import numpy as np
 
 from bayesmake.arrays import Array, Draws
 from bayesmake.families.base import StanProblem
+from bayesmake.stan.compiler import executable
+from bayesmake.stan.program import Program
+from bayesmake.stan.toolchain import provide
 
 CELLS_AT_ONCE = 2**20
 _CAUSE = re.compile(r"(?:Exception: |Unrecoverable error|Log probability |Gradient evalua).*")
@@ -33,9 +37,12 @@ class Run:
 
 
 class Stan:
-    def __init__(self, executable: Path, threads: int = 1) -> None:
-        cmdstanpy.utils.get_logger().setLevel(logging.ERROR)
-        self._model = cmdstanpy.CmdStanModel(exe_file=executable)
+    def __init__(self, snapshot: Path, threads: int, say: Callable[[str], None]) -> None:
+        cmdstanpy.utils.get_logger().disabled = True
+        program, toolchain = Program.load(snapshot), provide(say)
+        self.version = toolchain.version
+        # Given the source as well, CmdStanPy would compile it again, with no lock.
+        self._model = cmdstanpy.CmdStanModel(exe_file=executable(program, toolchain, say))
         self._threads = threads
 
     def sample(self, problem: StanProblem, settings: dict[str, Any], seed: int) -> Run:
@@ -52,11 +59,9 @@ class Stan:
                     show_progress=False,
                     **settings,
                 )
-            except RuntimeError as error:
+            except (RuntimeError, ValueError) as error:
                 raise _cause(Path(scratch), error) from None
-            names = list(fit.column_names)
-            table = _read(fit.csv_files, settings["iter_sampling"], len(names), problem)
-        return _split(table, names, problem)
+            return _read(fit.csv_files, fit.column_names, settings["iter_sampling"], problem)
 
 
 def _cause(scratch: Path, error: RuntimeError) -> Exception:
@@ -69,31 +74,30 @@ def _cause(scratch: Path, error: RuntimeError) -> Exception:
     return error
 
 
-def _read(files: list[str], draws: int, width: int, problem: StanProblem) -> Array:
-    """(chain, draw, column). Pointwise output can be huge, so it is held on disk."""
-    shape = (len(files), draws, width)
-    with tempfile.TemporaryFile() as backing:
-        table = np.memmap(backing, float, shape=shape) if problem.extras else np.empty(shape)
-    block = max(1, CELLS_AT_ONCE // width)
-    for chain, file in enumerate(files):
+def _read(files: list[str], names: Sequence[str], size: int, problem: StanProblem) -> Run:
+    """Reads a block of lines at a time: pointwise output can be larger than memory."""
+    variables = np.array([name.split("[")[0] for name in names])
+    pointwise = {name: variables == name for name in problem.extras if name in variables}
+    extras = {name: _on_disk(len(files) * size, int(at.sum())) for name, at in pointwise.items()}
+    kept = np.flatnonzero(~np.isin(variables, list(pointwise)))
+    table = np.empty((len(kept), len(files) * size))
+    filled = 0
+    for file in files:
         with Path(file).open() as text:
             lines = (line for line in text if not line.startswith(("#", "lp__")))
-            for start in range(0, draws, block):
-                values = np.loadtxt(itertools.islice(lines, block), delimiter=",", ndmin=2)
-                if len(values) != min(block, draws - start):
-                    raise OSError("Stan's output is cut short; is the disk for TMPDIR full?")
-                table[chain, start : start + block] = values
-    return table
+            while block := list(itertools.islice(lines, 1 + CELLS_AT_ONCE // len(names))):
+                values = np.loadtxt(block, delimiter=",", ndmin=2)
+                rows, filled = slice(filled, filled + len(values)), filled + len(values)
+                table[:, rows] = values[:, kept].T
+                for name, at in pointwise.items():
+                    extras[name][rows] = values[:, at]
+    if filled < len(files) * size:
+        raise OSError(errno.ENOSPC, "Stan's output is cut short; the disk for TMPDIR may be full")
+    columns = {names[i]: row.reshape(len(files), size) for i, row in zip(kept, table, strict=True)}
+    statistics = {name: columns.pop(name) for name in names if name.endswith("__")}
+    return Run(problem.to_parameters(columns), statistics, extras)
 
 
-def _split(table: Array, names: list[str], problem: StanProblem) -> Run:
-    draws, statistics, extras = {}, {}, {}
-    variables = itertools.groupby(range(len(names)), lambda index: names[index].split("[")[0])
-    for variable, group in variables:
-        columns = list(group)
-        if variable in problem.extras:
-            extras[variable] = table.reshape(-1, len(names))[:, columns[0] : columns[-1] + 1]
-        else:
-            target = statistics if variable.endswith("__") else draws
-            target.update({names[index]: np.array(table[:, :, index]) for index in columns})
-    return Run(problem.to_parameters(draws), statistics, extras)
+def _on_disk(rows: int, columns: int) -> Array:
+    with tempfile.TemporaryFile() as backing:
+        return np.memmap(backing, float, shape=(rows, columns))

@@ -1,9 +1,9 @@
 """The model itself, with every number filled in.
 
-    column c ~ StudentT(nu, (effects @ x)[c], sigma[c])
-    x: flat, times Normal(sum(x) | total_mean, total_sd); for counts, x >= 0
-    sigma[c] ~ half-StudentT(sigma_df, 0, sigma_scales[c])
-    nu ~ Gamma(nu_shape, nu_rate), nu >= nu_min
+column c ~ StudentT(nu, (effects @ x)[c], sigma[c])
+x: flat, times Normal(sum(x) | total_mean, total_sd); for counts, x >= 0
+sigma[c] ~ half-StudentT(sigma_df, 0, sigma_scales[c])
+nu ~ Gamma(nu_shape, nu_rate), nu >= nu_min
 """
 
 from dataclasses import dataclass
@@ -62,7 +62,9 @@ class RobustModel:
         kinds = self.effects.shape[1]
         edges = np.linspace(*self._range_of_total(), 4001)
         middles = (edges[1:] + edges[:-1]) / 2
-        mass = scipy.special.softmax(self.log_prior_of_total(middles) + (kinds - 1) * np.log(middles))
+        mass = scipy.special.softmax(
+            self.log_prior_of_total(middles) + (kinds - 1) * np.log(middles)
+        )
         totals = np.interp(rng.random(size), np.append(0, np.cumsum(mass)), edges)
         return totals * rng.dirichlet(np.ones(kinds), size).T
 

@@ -1,0 +1,3 @@
+from bayesmake.cli import main
+
+main()

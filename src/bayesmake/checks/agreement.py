@@ -1,0 +1,41 @@
+"""Does Stan give the closed form's answer, within Monte Carlo error?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from bayesmake.arrays import Draws
+from bayesmake.checks.findings import findings
+from bayesmake.families.conjugate import Belief
+from bayesmake.fitting.fit import Fit
+from bayesmake.summaries.monte_carlo import error_of_mean
+
+FALSE_ALARMS = 1e-4
+"""For each parameter, over all groups."""
+
+
+def exact_levels(belief: Belief, draws: Draws) -> Draws:
+    """Each draw's level in the exact distribution: uniform, if the two engines agree."""
+    return {name: marginal.cdf(draws[name]) for name, marginal in belief.marginals().items()}
+
+
+def engine_agreement(fit: Fit, exact: Belief) -> Iterator[pd.DataFrame]:
+    limit = -scipy.special.ndtri(FALSE_ALARMS / 4 / len(fit.sample.labels))
+    for index, (rows, fitted) in enumerate(fit.groups(0)):
+        levels = exact_levels(exact.select([index]), fitted.draws)
+        # Levels have a mean and a variance even where the parameter has none.
+        errors = [(u - 1 / 2, (u - 1 / 2) ** 2 - 1 / 12) for u in levels.values()]
+        z = np.array(
+            [max(abs(e.mean()) / (error_of_mean(e) or 1e-9) for e in pair) for pair in errors]
+        )
+        messages = [
+            "Stan and the closed form agree."
+            if gap < limit
+            else f"Stan's {name} is {gap:.0f} Monte Carlo errors from the closed form. Use the "
+            "exact result."
+            for name, gap in zip(levels, z, strict=True)
+        ]
+        status = np.where(z < limit, "ok", "flagged")
+        yield findings(fit, rows, "engine_agreement", list(levels), z, status, messages)

@@ -1,0 +1,125 @@
+"""Simulation-based calibration: are fits to data drawn from the prior right as often as they say?
+
+If so, the truth's rank among the posterior draws is uniform. The test is Säilynoja, Bürkner and
+Vehtari's (2022): the ranks' distribution function must stay inside a simultaneous band.
+"""
+
+import functools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from bayesmake.arrays import Array, thinned
+from bayesmake.checks.refits import Refitter
+from bayesmake.data.sample import Sample
+from bayesmake.families.base import Unavailable
+from bayesmake.fitting.fit import Fit
+from bayesmake.streams import Stream
+from bayesmake.summaries.monte_carlo import equal_tails
+from bayesmake.summaries.tables import KEYS, keyed, stacked
+
+RANKS = 100
+MOST_ROWS = 1_000
+FALSE_ALARMS = 0.01
+"""For a fit, over all its parameters."""
+TOLERATED_FAILURES = 0.02
+RANK_COLUMNS = ["replicate", "parameter", "interval", "rank", "covered", "status", "message"]
+COLUMNS = ["parameter", "interval", "replicates", "failed", "coverage", "coverage_mcse", "p_value"]
+COLUMNS += ["status", "message"]
+
+
+def rank_replicates(
+    fit: Fit, replicates: Iterable[int], refit: Refitter, interval: float
+) -> pd.DataFrame:
+    """The first group lends its number of rows, and whatever the prior takes from the data."""
+    case = fit.case
+    design = case.sample.group(case.obstacles.index("")).first(MOST_ROWS)
+    try:
+        found = list(_replicates(fit, design, replicates, refit, interval))
+    except Unavailable as why:
+        found = [{"parameter": "", "status": "skipped", "message": str(why)}]
+    table = pd.DataFrame(found).reindex(columns=RANK_COLUMNS).assign(interval=interval)
+    rows = keyed(fit, design, **{name: table[name].to_numpy() for name in RANK_COLUMNS})
+    return stacked([rows], RANK_COLUMNS).astype(
+        dict.fromkeys(["replicate", "rank", "covered"], "Int64")
+    )
+
+
+def _replicates(
+    fit: Fit, design: Sample, replicates: Iterable[int], refit: Refitter, interval: float
+) -> Iterator[dict[str, Any]]:
+    family, prior = fit.case.family.frozen(fit.case.prior, design)
+    for replicate in replicates:
+        stream = fit.case.stream("calibration", design.labels[0]) / replicate
+        rng = stream.rng()
+        truth = family.draw_prior(prior, design, rng, 1)
+        simulated = {name: rows[0] for name, rows in family.simulate(truth, design, rng).items()}
+        draws = refit(family, prior, Sample.of(**design.columns | simulated), stream / "fit")
+        for name, (value,) in truth.items():
+            row = {"replicate": replicate, "parameter": name, "status": "ok" if draws else "failed"}
+            if draws:
+                # Spacing the draws out makes them nearly independent, as the ranks require.
+                spaced = thinned({name: draws[name]}, RANKS - 1)[name]
+                low, high = np.quantile(draws[name], equal_tails(interval))
+                rank = np.sum(spaced < value) + rng.integers(1 + np.sum(spaced == value))
+                row |= {"rank": rank, "covered": int(low <= value <= high)}
+            yield row
+
+
+def _least_tail(counts: Array) -> Array:
+    """The most surprising point of the ranks' distribution function, as a tail probability."""
+    total, below = counts.sum(axis=-1, keepdims=True), np.cumsum(counts, axis=-1)[..., :-1]
+    levels = np.arange(1, RANKS) / RANKS
+    law = scipy.stats.binom(total, levels)
+    return np.asarray(np.minimum(law.cdf(below), law.sf(below - 1)).min(axis=-1))
+
+
+@functools.cache
+def _least_tails_if_uniform(replicates: int) -> Array:
+    rng = Stream((0, "uniform ranks")).rng()
+    return _least_tail(rng.multinomial(replicates, np.full(RANKS, 1 / RANKS), 5_000))
+
+
+def band(replicates: int, parameters: int) -> tuple[Array, Array]:
+    """The limits that the distribution function of uniform ranks stays within."""
+    tail = np.quantile(_least_tails_if_uniform(replicates), FALSE_ALARMS / parameters)
+    law = scipy.stats.binom(replicates, np.arange(1, RANKS + 1) / RANKS)
+    return law.ppf(tail) / replicates, law.isf(tail) / replicates
+
+
+def judge_ranks(ranks: pd.DataFrame) -> pd.DataFrame:
+    verdicts = []
+    for keys, of_fit in ranks.groupby(KEYS, sort=False):
+        level = FALSE_ALARMS / of_fit["parameter"].nunique()
+        for name, rows in of_fit.groupby("parameter", sort=False):
+            about = dict(zip(KEYS, keys, strict=True)) | {"interval": rows["interval"].iloc[0]}
+            verdicts.append(about | {"parameter": name} | _verdict(name, rows, level))
+    return stacked([pd.DataFrame(verdicts)], COLUMNS).astype(
+        {"replicates": "Int64", "failed": "Int64"}
+    )
+
+
+def _verdict(name: str, rows: pd.DataFrame, level: float) -> dict[str, Any]:
+    if (rows["status"] == "skipped").any():
+        return {"status": "skipped", "message": rows["message"].iloc[0]}
+    passed = rows[rows["status"] == "ok"]
+    found: dict[str, Any] = {"replicates": len(rows), "failed": len(rows) - len(passed)}
+    if len(passed):
+        observed = _least_tail(np.bincount(passed["rank"].astype(int), minlength=RANKS))
+        null, coverage = _least_tails_if_uniform(len(passed)), passed["covered"].mean()
+        found["p_value"] = (1 + np.sum(null <= observed)) / (1 + len(null))
+        found["coverage"] = coverage
+        found["coverage_mcse"] = np.sqrt(coverage * (1 - coverage) / len(passed))
+    if found.get("p_value", 1) < level:
+        message = f"The fits of {name} are not calibrated on simulated data. Do not rely on it."
+    elif found["failed"] > TOLERATED_FAILURES * len(rows):
+        message = (
+            f"{found['failed']} of {len(rows)} simulated fits failed the gate, so calibration is "
+            "not shown. A narrower prior gives tamer data."
+        )
+    else:
+        return found | {"status": "ok", "message": "Calibrated."}
+    return found | {"status": "flagged", "message": message}

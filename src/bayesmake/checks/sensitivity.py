@@ -1,0 +1,156 @@
+"""How much does the answer owe to the prior? Power-scaling, after Kallioinen et al. (2024).
+
+The prior or the likelihood is raised to a power just below and just above 1, and the change in
+each parameter's posterior is measured by the cumulative Jensen-Shannon distance.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+from arviz_stats.base import array_stats
+
+from bayesmake.arrays import Array
+from bayesmake.checks.findings import findings, skipped
+from bayesmake.data.sample import Sample
+from bayesmake.families.base import Posterior, Unavailable
+from bayesmake.families.conjugate import ConjugateFamily
+from bayesmake.fitting.fit import Fit
+from bayesmake.numerals import percent
+from bayesmake.summaries.tables import KEYS
+
+CHECK = "prior_sensitivity"
+THRESHOLD = 0.05
+POWERS = (1 / 1.01, 1.01)
+LARGE_SHIFT = 0.1
+"""A hypothesis's probability that moves this much between priors is the prior's doing."""
+NO_INFORMATION = "The reference prior adds no information that could be scaled."
+# A closed form is weighed on a grid that reaches as far as a few thousand draws would.
+_GRID = np.linspace(-3.7, 3.7, 38)
+
+
+def distance(ordered: Array, base: Array, changed: Array) -> Array:
+    """Between two weightings of values that are sorted along the first axis.
+
+    arviz-stats has this for one equally weighted sample at a time; closed forms need weights on
+    both sides, and ten thousand groups at once.
+    """
+    widths = np.diff(ordered, axis=0)
+    p, q = (np.cumsum(w, axis=0)[:-1] / w.sum(axis=0) for w in (base, changed))
+
+    def one_way(p: Array, q: Array) -> Array:
+        # A second-order expansion: at these powers it is exact to 5 digits and needs no logs.
+        divergence = (widths * (p - q) ** 2 / (p + q)).sum(axis=0) / (2 * np.log(2))
+        return np.asarray(np.sqrt(divergence / (widths * (p + q)).sum(axis=0)))
+
+    with np.errstate(invalid="ignore"):
+        return np.nan_to_num(np.maximum(one_way(p, q), one_way(1 - p, 1 - q)))
+
+
+def _gradient(ordered: Array, base: Array, changed: list[Array]) -> Array:
+    steps = (distance(ordered, base, weights) for weights in changed)
+    return np.asarray(sum(steps) / len(POWERS) / np.log2(POWERS[1]))
+
+
+def closed_form_sensitivity(fit: Fit, family: ConjugateFamily) -> Iterator[pd.DataFrame]:
+    sample, prior = fit.sample, fit.closed_prior
+    if fit.case.prior is None or prior is None:
+        yield skipped(fit, sample, CHECK, NO_INFORMATION)
+        return
+    by_prior = [family.update(prior.tempered(power), sample).marginals() for power in POWERS]
+    by_data = [family.update(prior, sample, power).marginals() for power in POWERS]
+    base = np.exp(-(_GRID[:, None] ** 2) / 2)
+    for name, marginal in family.update(prior, sample).marginals().items():
+        with np.errstate(all="ignore"):
+            values = marginal.quantiles(scipy.special.ndtr(_GRID))
+            density = marginal.logpdf(values)
+            ratios = [np.exp(other[name].logpdf(values) - density) for other in by_prior + by_data]
+        weights = [base * np.nan_to_num(ratio, nan=1, posinf=1) for ratio in ratios]
+        to_prior, to_data = (_gradient(values, base, pair) for pair in (weights[:2], weights[2:]))
+        yield _judged(fit, sample, [name] * len(to_prior), to_prior, to_data)
+
+
+def simulated_sensitivity(fit: Fit, rows: Sample, fitted: Posterior) -> pd.DataFrame:
+    try:
+        terms = fit.case.family.power_scaling_terms(fit.case.prior, rows, fitted)
+    except Unavailable as why:
+        return skipped(fit, rows, CHECK, why)
+    if not all(np.isfinite(term).all() for term in terms.values()):
+        return skipped(fit, rows, CHECK, "The log prior or log-likelihood is not always finite.")
+    weights = {name: [_weights(term, power) for power in POWERS] for name, term in terms.items()}
+    to_prior, to_data = np.full((2, len(fitted.draws)), np.nan)
+    for index, (name, draws) in enumerate(fitted.draws.items()):
+        order = np.argsort(draws, axis=None)
+        values, base = draws.ravel()[order], np.ones(draws.size)
+        # A nuisance parameter's prior is scaled on its own, or its wobble would flag the rest.
+        own = weights[name if fit.case.family.terms() and name in weights else "prior"]
+        to_prior[index] = _gradient(values, base, [w[order] for w in own])
+        if "likelihood" in weights and to_prior[index] >= THRESHOLD:
+            to_data[index] = _gradient(values, base, [w[order] for w in weights["likelihood"]])
+    return _judged(fit, rows, list(fitted.draws), to_prior, to_data)
+
+
+def _weights(term: Array, power: float) -> Array:
+    """Importance weights, Pareto-smoothed if they are uneven enough for that to matter."""
+    log_weights = (power - 1) * (term - term.mean())
+    if np.ptp(log_weights) > 1:
+        log_weights = array_stats.power_scale_lw(term - term.mean(), power)
+    return np.asarray(np.exp(log_weights - log_weights.max()))
+
+
+def _judged(
+    fit: Fit, groups: Sample, names: list[str], to_prior: Array, to_data: Array
+) -> pd.DataFrame:
+    nuisances = {name for name, term in fit.case.family.terms().items() if term.nuisance}
+
+    def verdict(name: str, prior: float, data: float) -> tuple[str, str]:
+        if prior < THRESHOLD:
+            return "ok", "The data outweigh the prior."
+        if name in nuisances:
+            return "note", f"The data say little about {name}, which is usual and harmless."
+        if data < THRESHOLD:
+            cause = "the data say little about it. Collect more data, or be sure of the prior"
+        elif data >= THRESHOLD:
+            cause = "prior and data both pull on it. Be sure of the prior, or weaken it"
+        else:
+            cause = "a small change of the prior moves it. Be sure of the prior, or weaken it"
+        return "flagged", f"The estimate of {name} leans on the prior: {cause}."
+
+    status, message = zip(*map(verdict, names, to_prior, to_data), strict=True)
+    return findings(fit, groups, CHECK, names, to_prior, list(status), list(message))
+
+
+def hypotheses_across_priors(hypotheses: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
+    """Sets each probability against that under the prior that the estimates lean on least."""
+    scaled = checks[(checks["check"] == CHECK) & (checks["status"] != "note")]
+    leaning = scaled.fillna({"value": 0}).groupby(KEYS, as_index=False)["value"].max()
+    table = hypotheses.merge(leaning, on=KEYS)
+    same = ["sample_size", "engine", "group", "hypothesis"]
+    weakest = table.sort_values("value", kind="stable").drop_duplicates(same)
+    pairs = table.merge(weakest, on=same, suffixes=("", "_weakest"))
+    pairs = pairs[pairs["prior"] != pairs["prior_weakest"]]
+    shift = (pairs["probability"] - pairs["probability_weakest"]).abs()
+
+    def sentence(pair: Any, moved: float) -> str:
+        figures = (
+            f"P({pair.hypothesis}) is {percent(pair.probability, pair.mcse)} under this prior and "
+            f"{percent(pair.probability_weakest, pair.mcse_weakest)} under '{pair.prior_weakest}'"
+        )
+        if not moved >= LARGE_SHIFT:
+            return f"{figures}."
+        is_reversed = (pair.probability - 0.5) * (pair.probability_weakest - 0.5) < 0
+        if pair.value_weakest >= THRESHOLD or pair.value < THRESHOLD:
+            return f"{figures}: this answer depends on the choice of prior."
+        return (
+            f"{figures}: this answer is {'mostly' if is_reversed else 'partly'} the prior's doing."
+        )
+
+    return pairs[KEYS].assign(
+        check=CHECK,
+        subject=pairs["hypothesis"],
+        value=shift,
+        status=np.where(shift >= LARGE_SHIFT, "flagged", "ok"),
+        message=list(map(sentence, pairs.itertuples(), shift)),
+    )

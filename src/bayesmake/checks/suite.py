@@ -1,0 +1,29 @@
+"""Runs every check that applies to a fit."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from bayesmake.checks import agreement, predictive, sensitivity
+from bayesmake.checks.findings import COLUMNS
+from bayesmake.families.conjugate import ConjugateFamily
+from bayesmake.fitting.archive import Archive
+from bayesmake.fitting.fit import Fit
+from bayesmake.summaries.tables import by_group, stacked
+
+
+def check_fit(fit: Fit, priors: Archive, groups: Iterable[int]) -> pd.DataFrame:
+    """`groups` counts off the groups of a model that must be checked one group at a time."""
+    family, parts = fit.case.family, []
+    if not isinstance(family, ConjugateFamily):
+        for index in groups:
+            rows, fitted = fit.sample.group(index), fit.posterior(index, 0)
+            parts.extend(predictive.simulated_checks(fit, rows, fitted, priors))
+            parts.append(sensitivity.simulated_sensitivity(fit, rows, fitted))
+    elif fit.sample.labels:
+        parts.extend(predictive.closed_form_checks(fit, family))
+        parts.extend(sensitivity.closed_form_sensitivity(fit, family))
+        if not fit.closed_form:
+            exact = family.posterior(fit.case.prior, fit.sample)
+            parts.extend(agreement.engine_agreement(fit, exact))
+    return by_group(stacked(parts, COLUMNS), fit.sample)

@@ -1,0 +1,134 @@
+"""What every script does around its `main`: logging, atomic outputs, the ledger, plain errors."""
+
+import glob
+import json
+import os
+import secrets
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO, TypeVar
+
+from bayesmake.errors import UserError, printable
+from bayesmake.pipeline import ledger
+
+STATE = Path(".snakemake") / "bayesmake"
+ERRORS = STATE / "errors"
+FROZEN_CONFIG = STATE / "config.json"
+ORDER_ONLY = ("due", "after")
+"""Inputs that decide when a job runs, and have no bearing on its result."""
+PROGRESS_SECONDS = 10
+Item = TypeVar("Item")
+
+
+@dataclass
+class Job:
+    named_inputs: dict[str, list[Path]]
+    named_outputs: dict[str, Path]
+    settings: dict[str, Any]
+    wildcards: dict[str, str] = field(default_factory=dict)
+    threads: int = 1
+    terminal: TextIO | None = None
+    fingerprint: str = ""
+    """Of anything that the result depends on, besides settings and inputs."""
+    _drafts: dict[Path, Path] = field(default_factory=dict)
+
+    def input(self, name: str) -> Path:
+        return self.named_inputs[name][0]
+
+    def inputs(self, name: str) -> list[Path]:
+        return self.named_inputs.get(name, [])
+
+    def output(self, name: str) -> Path:
+        """Where to write; the file gets its real name only when the whole job has succeeded."""
+        return self.draft(self.named_outputs[name])
+
+    def draft(self, final: Path) -> Path:
+        if final not in self._drafts:
+            final.parent.mkdir(parents=True, exist_ok=True)
+            for left_by_a_kill in final.parent.glob(f".*{glob.escape(final.name)}.*.partial*"):
+                left_by_a_kill.unlink(missing_ok=True)
+            self._drafts[final] = final.with_name(f".{final.name}.{secrets.token_hex(4)}.partial")
+        return self._drafts[final]
+
+    def complete(self, main: Callable[["Job"], None], record: ledger.Record | None = None) -> None:
+        try:
+            main(self)
+            for final, draft in self._drafts.items():
+                # A kill between these steps leaves a record that vouches for nothing.
+                if record:
+                    ledger.enter(final, record | {"key": None})
+                draft.replace(final)
+                if record:
+                    ledger.enter(final, record | {"key": ledger.digest([record, self.fingerprint])})
+        finally:
+            for draft in self._drafts.values():
+                draft.unlink(missing_ok=True)
+
+    @property
+    def subject(self) -> str:
+        names = [self.wildcards.get("analysis")]
+        if "prior" in self.wildcards:
+            names.append(f"(prior {self.wildcards['prior']}, n {self.wildcards['n']})")
+        return " ".join(filter(None, names))
+
+    def say(self, message: str) -> None:
+        line = printable(f"{self.subject}: {message}" if self.subject else message)
+        for stream in filter(None, (sys.stdout, self.terminal)):
+            print(line, file=stream, flush=True)
+
+    def progress(self, items: Sequence[Item], noun: str) -> Iterator[Item]:
+        due = time.monotonic() + PROGRESS_SECONDS
+        for done, item in enumerate(items):
+            if time.monotonic() > due:
+                self.say(f"{done:,} of {len(items):,} {noun} done.")
+                due = time.monotonic() + PROGRESS_SECONDS
+            yield item
+
+    def shard(self, size: int) -> range:
+        """This job's share of `size` things."""
+        return range(int(self.wildcards["shard"]), size, self.settings["shards"])
+
+
+def run(main: Callable[[Job], None], snakemake: Any) -> None:
+    def paths(value: str | list[str]) -> list[Path]:
+        return [Path(value)] if isinstance(value, str) else [Path(item) for item in value]
+
+    settings, wildcards = snakemake.params.settings, dict(snakemake.wildcards.items())
+    inputs = {name: paths(v) for name, v in snakemake.input.items() if name not in ORDER_ONLY}
+    outputs = {name: Path(value) for name, value in snakemake.output.items()}
+    terminal = os.fdopen(os.dup(2), "w", errors="replace")
+    job = Job(inputs, outputs, json.loads(settings), wildcards, snakemake.threads, terminal)
+    error_file = ERRORS / ledger.digest([snakemake.rule, wildcards])
+    record = {
+        "step": snakemake.rule,
+        "wildcards": wildcards,
+        "settings": ledger.digest(settings),
+        "inputs": {str(p): ledger.key_of(str(p)) for group in inputs.values() for p in group},
+    }
+    try:
+        with Path(snakemake.log[0]).open("w") as log:
+            for descriptor in (1, 2):
+                os.dup2(log.fileno(), descriptor)
+        job.complete(main, record)
+        error_file.unlink(missing_ok=True)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        message = str(error)
+        if not isinstance(error, UserError):
+            cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
+            message = f"{snakemake.rule} failed: {cause[:300]}. Details: {snakemake.log[0]}"
+        # The run repeats this at its end. If the disk is full, only the terminal is left.
+        try:
+            print(message if isinstance(error, UserError) else traceback.format_exc(), flush=True)
+            ERRORS.mkdir(parents=True, exist_ok=True)
+            error_file.write_text(json.dumps([wildcards.get("analysis"), message]))
+        except OSError:
+            with suppress(OSError):
+                print(printable(message), file=terminal, flush=True)
+        sys.exit(1)

@@ -1,0 +1,143 @@
+"""One invocation of the Snakefile: loading the study, guarding its folder, and the last words."""
+
+import atexit
+import json
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from bayesmake.config.parse import parse_study
+from bayesmake.config.yaml_file import read_config
+from bayesmake.errors import UserError, printable
+from bayesmake.pipeline import warm
+from bayesmake.pipeline.job import ERRORS, FROZEN_CONFIG, STATE
+from bayesmake.pipeline.ledger import OUTDATED, RESULTS, Ledger, digest
+from bayesmake.pipeline.plan import Names
+from bayesmake.pipeline.settings import step_settings
+
+ALWAYS_NEW = STATE / "settings-changed"
+ANSWERS = RESULTS / "answers.json"
+REPORT = RESULTS / "report.html"
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Snakemake would wrap an exception in a traceback."""
+    try:
+        yield
+    except UserError as error:
+        sys.exit(printable(f"Error: {error}"))
+
+
+class Session:
+    def __init__(self, workflow: Any) -> None:
+        self._workflow = workflow
+        self._settings: dict[str, str] = {}
+        self._held = ExitStack()
+        self._has_started = self._wants_report = False
+        self.ledger = Ledger(self._settings_or_none)
+        with plain_errors():
+            self._config = self._read_config()
+            self.study = parse_study(self._config)
+            if workflow.is_main_process:
+                self._check_files()
+        if workflow.is_main_process:
+            ALWAYS_NEW.mkdir(parents=True, exist_ok=True)
+            os.utime(ALWAYS_NEW)
+            atexit.register(self._close)
+
+    def _read_config(self) -> dict[str, Any]:
+        config: dict[str, Any] = {}
+        if not self._workflow.is_main_process and FROZEN_CONFIG.exists():
+            # A cluster job runs with the config of the run that queued it, edits or not.
+            return config | json.loads(FROZEN_CONFIG.read_bytes())
+        from snakemake.utils import update_config
+
+        for path in self._workflow.overwrite_configfiles or ["config.yaml"]:
+            update_config(config, read_config(Path(path)))
+        update_config(config, self._workflow.config_settings.config or {})
+        return config
+
+    def _check_files(self) -> None:
+        for name, analysis in self.study.analyses.items():
+            self.settings("fetch_data", {"analysis": name})
+            if "stan" in analysis.engines:
+                self.settings("inspect_program", {"analysis": name})
+
+    def settings(self, step: str, wildcards: Names) -> str:
+        job = digest([step, wildcards])
+        if job not in self._settings:
+            self._settings[job] = step_settings(self.study, step, wildcards)
+        return self._settings[job]
+
+    def _settings_or_none(self, step: str, wildcards: Names) -> str | None:
+        try:
+            return self.settings(step, wildcards)
+        except (UserError, KeyError):
+            return None
+
+    def param(self, step: str) -> Callable[[Any], str]:
+        def of(wildcards: Any) -> str:
+            self._wants_report |= step == "write_report"
+            with plain_errors():
+                return self.settings(step, dict(wildcards.items()))
+
+        return of
+
+    def due(self, step: str) -> Callable[[Any], Any]:
+        """An input that is newer than any output, unless the ledger vouches for the outputs."""
+        from snakemake.io import ancient
+
+        def of(wildcards: Any) -> Any:
+            names = dict(wildcards.items())
+            self.param(step)(wildcards)
+            is_due = self._workflow.is_main_process and not self.ledger.vouches_for(step, names)
+            return str(ALWAYS_NEW) if is_due else ancient(str(ALWAYS_NEW))
+
+        return of
+
+    def start(self) -> None:
+        from filelock import FileLock, Timeout
+
+        if not self._workflow.is_main_process:
+            return
+        try:
+            # The system drops this lock when its holder dies, so there is never one to clear.
+            self._held.enter_context(FileLock(RESULTS / ".lock", timeout=0))
+        except Timeout:
+            self._wants_report = False
+            sys.exit("Error: another run is working in this folder. Wait for it, or stop it.")
+        self._has_started = True
+        shutil.rmtree(ERRORS, ignore_errors=True)
+        FROZEN_CONFIG.touch(0o600)
+        FROZEN_CONFIG.write_text(json.dumps(self._config, default=str))
+        self._set_aside_outdated()
+        if self._workflow.local_exec:
+            self._held.enter_context(warm.interpreter())
+
+    def _set_aside_outdated(self) -> None:
+        moved = Ledger(self._settings_or_none).set_aside_outdated()
+        folders = {path.parts[1] for path in moved if len(path.parts) > 2}
+        for name in sorted(folders - self.study.analyses.keys()):
+            print(f"'{name}' is not in the config: its results are now in {OUTDATED / name}.")
+
+    def _close(self) -> None:
+        with self._held:
+            if self._has_started:
+                self._set_aside_outdated()
+        workflow = self._workflow
+        was_real_run = workflow.execution_settings and not workflow.output_settings.dryrun
+        lines = []
+        if was_real_run and self._wants_report and ANSWERS.exists() and REPORT.exists():
+            lines += [*json.loads(ANSWERS.read_bytes())["lines"], f"Report: {REPORT.absolute()}"]
+        if self._has_started:
+            errors = {tuple(json.loads(file.read_bytes() or "[]")) for file in ERRORS.glob("*")}
+            for name, text in sorted(filter(None, errors), key=str):
+                lines += [f"Error in analysis '{name}': {text}" if name else f"Error: {text}"]
+        if lines:
+            sys.stderr.flush()
+            print(printable("\n".join(["", *lines])), flush=True)

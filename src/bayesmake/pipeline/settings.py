@@ -1,0 +1,182 @@
+"""Each rule's one param: sorted JSON of exactly the settings, files and code that it uses."""
+
+import inspect
+import json
+from pathlib import Path
+from typing import Any
+
+from bayesmake.config.study import Analysis, Study
+from bayesmake.data.sources import is_url, shown
+from bayesmake.errors import UserError, not_among
+from bayesmake.figures.catalogue import figure_names
+from bayesmake.pipeline import fingerprints, plan
+from bayesmake.pipeline.ledger import digest
+from bayesmake.pipeline.plan import Names
+from bayesmake.resources import SCRIPTS
+from bayesmake.stan import toolchain
+from bayesmake.stan.program import Program
+
+Values = dict[str, Any]
+
+
+def step_settings(study: Study, step: str, wildcards: Names) -> str:
+    """Raises UserError if the study has no such job."""
+    code = [SCRIPTS / f"{step}.py"]
+    if name := wildcards.get("analysis"):
+        _require(name, study.analyses, "analysis")
+        analysis = study.analyses[name]
+        values = _of_analysis(study, step, analysis, wildcards)
+        if "model" in values:
+            # Families are imported by name, so no script's imports lead to them.
+            code.append(Path(inspect.getfile(type(analysis.family))))
+    else:
+        values = _of_study(study, step)
+    return json.dumps(values | {"code": fingerprints.of_code(*code)}, sort_keys=True)
+
+
+def _require(value: str | None, allowed: Any, noun: str) -> None:
+    if value is not None and value not in allowed:
+        raise UserError(not_among(value, allowed, noun))
+
+
+def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) -> Values:
+    name, question, family = wildcards["analysis"], analysis.question, analysis.family
+    _require(wildcards.get("prior"), analysis.priors, "prior")
+    _require(wildcards.get("engine"), family.engines, "engine")
+    model = {"model": {"name": analysis.model, "keys": family.model_dump()}}
+    interval, draws = {"interval": study.top.interval}, {"draws": analysis.draws}
+    fits = {"fits": plan.fits(name, analysis)}
+    stan = question.model_dump(include={"sampler", "gate"})
+
+    def case(engine: str | None = None) -> Values:
+        _require(engine, family.engines, "engine")
+        prior = analysis.priors[wildcards["prior"]]
+        names = {"analysis": name, "prior_name": wildcards["prior"], "sample_size": wildcards["n"]}
+        values = {"prior": prior and prior.model_dump(), "seed": study.top.seed}
+        return model | {"case": model | names | values}
+
+    def asked(key: str) -> Values:
+        if not getattr(question, key):
+            raise UserError(f"analyses.{name} has no '{key}'.")
+        return question.model_dump(include={key})
+
+    match step:
+        case "fetch_data":
+            return _source(name, analysis)
+        case "inspect_program":
+            _require("stan", family.engines, "engine")
+            checksum = Program.read(family.stan_program()).checksum
+            # A built-in program goes by its name, since the installation may move.
+            path = family.stan_program().name if family.simulates else str(family.stan_program())
+            found = {"path": path, "is_built_in": family.simulates, "sha256": checksum}
+            return found | {"cmdstan": toolchain.locate().version}
+        case "prepare_data":
+            supplied = {key for prior in analysis.priors.values() for key in dict(prior or {})}
+            return model | {
+                "source": shown(question.data.source),
+                "reading": question.data.model_dump(include={"sheet", "decimal", "encoding"}),
+                "where": {column: sorted(labels) for column, labels in question.where.items()},
+                "by": question.by,
+                "supplied": [] if family.simulates else sorted(supplied),
+            }
+        case "compile_model":
+            priors = [prior and prior.model_dump() for prior in analysis.priors.values()]
+            return {} if family.simulates else model | {"priors": priors}
+        case "sample_prior":
+            return case() | (draws if family.simulates else stan)
+        case "fit_exact":
+            return case("exact")
+        case "draw_exact":
+            _require("exact", family.engines, "engine")
+            return draws
+        case "sample_posterior":
+            shards = plan.sampling_shards(analysis)
+            _require(wildcards["shard"], list(map(str, range(shards))), "shard")
+            return case("stan") | stan | {"shards": shards}
+        case "fit_stan":
+            return case("stan")
+        case "export_netcdf":
+            return draws if wildcards["engine"] == "exact" else {}
+        case "summarise_fit":
+            return interval
+        case "count_whole_numbers":
+            if not family.whole_parameters():
+                raise UserError(f"analyses.{name} has no whole-number posterior.")
+            return interval
+        case "check_fit":
+            return {}
+        case "forecast_width":
+            return asked("forecast") | interval | stan
+        case "rank_replicates":
+            shards = plan.calibration_shards(wildcards["engine"])
+            return asked("calibration") | interval | stan | {"shards": shards}
+        case "weigh_hypotheses":
+            return fits | draws | {"hypotheses": question.hypotheses}
+        case "contrast_groups":
+            return fits | draws | interval | asked("contrasts")
+        case "collect_table":
+            _require(wildcards["table"], plan.tables(analysis), "table")
+            return fits
+        case "collect_checks" | "collect_diagnostics":
+            return fits
+        case "judge_calibration":
+            return fits | asked("calibration")
+        case "draw_figure":
+            _require(wildcards["figure"], figure_names(analysis), "figure")
+            return fits | question.model_dump(include={"unit", "truth"})
+    raise UserError(f"There is no rule {step}.")
+
+
+def _source(name: str, analysis: Analysis) -> Values:
+    data = analysis.question.data
+    stated = data.sha256 and data.sha256.lower()
+    if is_url(data.source):
+        # Params end up in logs and reports, so a URL's token stays out of them.
+        return {"url": shown(data.source), "address": digest(data.source), "sha256": stated}
+    try:
+        found = fingerprints.of_data(Path(data.source).expanduser())
+    except UserError as error:
+        raise UserError(f"analyses.{name}.data: {error}") from None
+    if stated not in (None, found):
+        raise UserError(
+            f"analyses.{name}.data.sha256: {data.source} has the checksum {found}, not {stated}. "
+            "If the file was meant to change, update sha256."
+        )
+    return {"path": data.source, "sha256": found}
+
+
+def _of_study(study: Study, step: str) -> Values:
+    fits = [fit for name, a in study.analyses.items() for fit in plan.fits(name, a)]
+    match step:
+        case "compare_models":
+            if not study.top.comparisons:
+                raise UserError("The config has no 'comparisons'.")
+            return {
+                "comparisons": [[n, plan.compared_fits(study, n)] for n in study.top.comparisons]
+            }
+        case "record_provenance":
+            return {
+                "fits": fits,
+                "config": _public_config(study),
+                "snakemake": fingerprints.installed_version("snakemake"),
+            }
+        case "write_report":
+            figures = {name: figure_names(a) for name, a in study.analyses.items()}
+            return {"fits": fits, "figures": figures}
+        case "pass_verdict":
+            return {}
+    raise UserError(f"There is no rule {step}.")
+
+
+def _public_config(study: Study) -> Values:
+    """Every setting, with defaults filled in."""
+
+    def of(analysis: Analysis) -> Values:
+        question = analysis.question.model_dump(exclude={"data": {"retries", "timeout"}})
+        question["data"]["source"] = shown(question["data"]["source"])
+        priors = {name: p and p.model_dump() for name, p in analysis.priors.items()}
+        filled = {"priors": priors, "engines": analysis.engines, "draws": analysis.draws}
+        return {"model": analysis.model, **analysis.family.model_dump(), **question, **filled}
+
+    top = study.top.model_dump(exclude={"analyses"})
+    return top | {"analyses": {name: of(analysis) for name, analysis in study.analyses.items()}}

@@ -1,0 +1,231 @@
+"""Each analysis's answer in plain sentences, for the top of the page and the end of the run."""
+
+import math
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from bayesmake.fitting.fit import Fit
+from bayesmake.numerals import counted, listing, measured, percent, share
+from bayesmake.report import cautions
+from bayesmake.report.known_values import recomputed, truth_checks
+from bayesmake.report.results import AnalysisResults, Results
+from bayesmake.summaries.tables import matching
+
+MOST_LISTED = 4
+
+
+def answer(analysis: AnalysisResults) -> list[str]:
+    if not analysis.answering:
+        return ["There is no answer: the fit failed its checks."]
+    fit = analysis.answering[0]
+    estimates = _of_groups(analysis, fit) if fit.sample.has_groups else _of_estimates(analysis, fit)
+    return [
+        *estimates,
+        *_of_contrasts(analysis, fit),
+        *_of_hypotheses(analysis),
+        *_of_published(analysis),
+        *_of_truth(analysis, fit),
+        *_of_forecast(analysis, fit),
+        *_of_calibration(analysis),
+    ]
+
+
+def _posterior(analysis: AnalysisResults, fit: Fit, parameter: str) -> pd.DataFrame:
+    return matching(analysis.table("summary", fit), stage="posterior", parameter=parameter)
+
+
+def _figures(analysis: AnalysisResults, row: Any, centre: float) -> list[str]:
+    """The centre with its unit, and the interval's ends."""
+    spread, unit = (row.eti_high - row.eti_low) / 4, analysis.unit(row.parameter)
+    middle, low, high = (measured(x, spread) for x in (centre, row.eti_low, row.eti_high))
+    return [f"{middle} {unit}".strip(), low, high]
+
+
+def _context(analysis: AnalysisResults, fit: Fit) -> str:
+    """Names the fit, if there are others."""
+    parts = []
+    if len({other.case.sample_size for other in analysis.fits}) > 1:
+        parts.append(f"from {counted(fit.sample.size, 'row')}")
+    if len({other.case.prior_name for other in analysis.fits}) > 1:
+        parts.append(f"under the prior '{fit.case.prior_name}'")
+    return f"{' and '.join(parts)}, " if parts else ""
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _of_estimates(analysis: AnalysisResults, first: Fit) -> Iterator[str]:
+    for fit in analysis.answering[:MOST_LISTED]:
+        if len(whole := analysis.table("integer_posterior", fit)):
+            yield _sentence(_context(analysis, fit) + _whole_counts(analysis, whole))
+            continue
+        clauses = []
+        for name in fit.headline_parameters[: None if fit is first else 1]:
+            (row,) = _posterior(analysis, fit, name).itertuples()
+            middle, low, high = _figures(analysis, row, row.median)
+            if fit is first and not clauses:
+                sure = f"with {share(row.interval)} probability it is between {low} and {high}"
+                clauses.append(f"the {analysis.term(name).meaning} is about {middle}; {sure}")
+            else:
+                clauses.append(
+                    f"the {analysis.term(name).meaning} is about {middle} ({low} to {high})"
+                )
+        yield " ".join(map(_sentence, [_context(analysis, fit) + clauses[0], *clauses[1:]]))
+
+
+def _whole_counts(analysis: AnalysisResults, whole: pd.DataFrame) -> str:
+    def described(position: int) -> str:
+        row = whole.iloc[position]
+        counts = listing([f"{row[kind]} {kind}" for kind in analysis.family.whole_parameters()])
+        return f"{counts} (probability {percent(row['probability'], 1e-4)})"
+
+    has_rival = len(whole) > 1 and whole["probability"].iloc[1] > 0.01
+    rival = f"; next come {described(1)}" if has_rival else ""
+    return f"the most probable whole numbers are {described(0)}{rival}"
+
+
+def _of_groups(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
+    whole = analysis.table("integer_posterior", fit)
+    if 0 < whole["group"].nunique() == len(fit.sample.labels) <= MOST_LISTED:
+        for label, rows in whole.groupby("group", sort=False):
+            yield _sentence(f"{_context(analysis, fit)}in {label}, {_whole_counts(analysis, rows)}")
+        return
+    for name in fit.headline_parameters:
+        rows = _posterior(analysis, fit, name)
+        is_few = len(rows) <= MOST_LISTED
+        shown = rows if is_few else rows.loc[[rows["median"].idxmin(), rows["median"].idxmax()]]
+        each = [
+            "{} ({} to {}) in {}".format(*_figures(analysis, row, row.median), row.group)
+            for row in shown.itertuples()
+        ]
+        span = f"is about {listing(each)}"
+        if not is_few:
+            span = f"runs, over {len(rows):,} groups, from {each[0]} to {each[1]}"
+        sure = f"each range has {share(rows['interval'].iloc[0])} probability"
+        yield _sentence(
+            f"{_context(analysis, fit)}the {analysis.term(name).meaning} {span}; {sure}"
+        )
+
+
+def _of_contrasts(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
+    if not len(table := analysis.table("contrasts", fit)):
+        return
+    name = fit.headline_parameters[0]
+    rows = matching(table, parameter=name)
+    if len(rows) > MOST_LISTED:
+        clear = int(((rows["eti_low"] > 0) | (rows["eti_high"] < 0)).sum())
+        yield f"The interval for the difference in {name} excludes 0 in {clear:,} of {len(rows):,} pairs."
+        return
+    for row in rows.itertuples():
+        middle, low, high = _figures(analysis, row, row.mean)
+        size = f"{low} to {high}" if math.isnan(row.mean) else f"about {middle} ({low} to {high})"
+        yield (
+            f"The {analysis.term(name).meaning} is higher in {row.group} than in {row.minus} with "
+            f"probability {percent(row.probability_positive, row.mcse)}; the difference is {size}."
+        )
+
+
+def _of_hypotheses(analysis: AnalysisResults) -> Iterator[str]:
+    fits = analysis.answering[:MOST_LISTED]
+    for text in analysis.question.hypotheses:
+        tables = [matching(analysis.table("hypotheses", fit), hypothesis=text) for fit in fits]
+        if len(tables[0]) > MOST_LISTED:
+            sure = int((tables[0]["probability"] > 0.95).sum())
+            yield f"That {text} has over 95% probability in {sure:,} of {len(tables[0]):,} groups."
+            continue
+        rows = pd.concat(tables[:1] if fits[0].sample.has_groups else tables)
+        each = [
+            percent(row.probability, row.mcse)
+            + (f" in {row.group}" if row.group else f" under '{row.prior}'" * (len(fits) > 1))
+            for row in rows.itertuples()
+        ]
+        whole = ", in whole numbers," * (rows["basis"] == "whole numbers").all().item()
+        yield f"The probability that {text}{whole} is {listing(each)}."
+
+
+def _of_published(analysis: AnalysisResults) -> Iterator[str]:
+    for published in analysis.question.published:
+        if published.probability is not None and (found := recomputed(analysis, published)):
+            ours = percent(found[1].probability, found[1].mcse)
+            yield (
+                f"For {published.hypothesis}, {share(published.probability)} was published where "
+                f"this gives {ours}. {published.note or ''}"
+            ).strip()
+
+
+def _of_truth(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
+    if not (checks := list(truth_checks(analysis, fit))):
+        return
+    if fit.sample.has_groups:
+        inside = sum(check.is_inside for check in checks)
+        yield f"The truth lies inside {inside:,} of {counted(len(checks), 'interval')}."
+        return
+    for side, is_inside in (("inside", True), ("outside", False)):
+        if some := [check for check in checks if check.is_inside == is_inside]:
+            values = listing([f"{check.parameter} = {check.truth:.12g}" for check in some])
+            whole = "whole-number " * all(check.is_whole for check in some)
+            yield f"The truth, {values}, lies {side} the {whole}interval{'s' * (len(some) > 1)}."
+
+
+def _of_forecast(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
+    for row in analysis.table("forecast", fit).drop_duplicates("group")[:MOST_LISTED].itertuples():
+        width = f"{row.target_width:g} {analysis.unit(row.parameter)}".strip()
+        goal = f"The interval for {row.parameter}{f' in {row.group}' if row.group else ''}"
+        if math.isnan(row.required_n):
+            yield f"{goal} did not narrow to {width} at any sample size tried."
+        elif row.required_n <= row.n:
+            yield f"{goal} is already narrower than {width}."
+        else:
+            total = int(row.required_n)
+            yield (
+                f"{goal} should narrow to {width}, with 80% probability, at about {total:,} rows "
+                f"({total - row.n:,} more)."
+            )
+
+
+def _of_calibration(analysis: AnalysisResults) -> Iterator[str]:
+    table = analysis.table("calibration")
+    if len(table) and set(table["status"]) - {"skipped"} == {"ok"}:
+        yield f"The model is calibrated on {int(table['replicates'].max()):,} simulated data sets."
+
+
+def comparison_answers(results: Results) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each comparison's name, sentences and cautions."""
+    if results.comparisons.empty:
+        return
+    for name, table in results.comparisons.groupby("comparison", sort=False):
+        sentences, doubts = [], []
+        for row in table[: 2 * MOST_LISTED].itertuples():
+            model = ", ".join(filter(None, [row.prior, f"n = {row.n}", row.group]))
+            if row.status == "refused":
+                doubts.append(f"Refused: {row.message}")
+            else:
+                (sentences if row.status == "ok" else doubts).append(
+                    f"{row.analysis} ({model}): {row.message}"
+                )
+        yield str(name), sentences, list(dict.fromkeys(doubts))
+
+
+def terminal_answers(results: Results) -> dict[str, list[str]]:
+    lines: list[str] = []
+
+    def add(title: str, sentences: list[str], doubts: list[str], notes: list[str]) -> None:
+        lines.append(title)
+        for mark, texts in (("  ", sentences), ("  ! ", doubts), ("  - ", notes)):
+            lines.extend(mark + textwrap.shorten(text, 600, placeholder=" ...") for text in texts)
+        lines.append("")
+
+    failures = [a.name for a in results.analyses if cautions.failures(a)]
+    for analysis in results.analyses:
+        title = f"{analysis.title} [{analysis.name}]" if analysis.question.title else analysis.name
+        doubts = cautions.failures(analysis) + cautions.flags(analysis)
+        add(title, answer(analysis), doubts, cautions.notes(analysis))
+    for name, sentences, doubts in comparison_answers(results):
+        add(f"Comparison {name}", sentences, doubts, [])
+        if len(matching(results.comparisons, comparison=name, status="refused")):
+            failures.append(f"the comparison {name}")
+    return {"lines": lines, "failures": failures}

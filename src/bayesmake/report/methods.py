@@ -1,0 +1,103 @@
+"""What was done, in words: the data used, the model and priors, and a paragraph for a paper."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bayesmake.fitting.fit import Fit, distinguish
+from bayesmake.numerals import counted, listing, share
+from bayesmake.report.results import AnalysisResults
+
+CHECK_NAMES = {
+    "prior_predictive": "prior predictive checks",
+    "posterior_predictive": "posterior predictive checks",
+    "prior_sensitivity": "power-scaling of the prior",
+    "engine_agreement": "comparison of Stan's draws with the closed form",
+}
+
+
+def data_used(analysis: AnalysisResults) -> str:
+    rows, question = analysis.fits[0].case.all_rows, analysis.question
+    about = rows.about
+    if "rows_read" not in about:
+        return f"The data are the Stan variables in {about['source']}."
+    text = f"{about['source']} has {counted(about['rows_read'], 'row')}."
+    if question.where:
+        kept = listing([f"{k} is {' or '.join(labels)}" for k, labels in question.where.items()])
+        text += f" Keeping those where {kept} left out {about['rows_excluded']:,}."
+    text += f" {about['rows_missing'] or 'None'} had a missing value"
+    text += f" and {'was' if about['rows_missing'] == 1 else 'were'} dropped" * bool(
+        about["rows_missing"]
+    )
+    text += f", leaving {rows.size:,}." if rows.size < about["rows_read"] else "."
+    if question.by:
+        text += f" They form {counted(len(rows.labels), 'group')} by {listing(question.by)}."
+    if sizes := [str(size) for size in question.sample_sizes if size != "all"]:
+        text += (
+            f" There are fits to the first {listing(sizes)} rows{' of each' * bool(question.by)}."
+        )
+    return text
+
+
+def models(analysis: AnalysisResults) -> Iterator[tuple[str, list[str]]]:
+    """A heading and the equations for each prior; for each size too, if the prior follows it."""
+    seen = set()
+    for fit in analysis.leading:
+        case = fit.case
+        rows = case.sample.group(case.obstacles.index(""))
+        lines = case.family.equations(case.prior, rows)
+        if not case.family.simulates:
+            lines += case.family.remarks(case.prior, rows)
+        if lines and (case.prior_name, *lines) not in seen:
+            seen.add((case.prior_name, *lines))
+            size = distinguish(
+                fit, [f for f in analysis.leading if f.case.prior_name == case.prior_name]
+            )
+            group = f"; values taken from the data are those of {rows.labels[0]}" * rows.has_groups
+            yield f"Prior '{case.prior_name}'{f', {size}' if size else ''}{group}", lines
+
+
+def _sampling(analysis: AnalysisResults, fits: list[Fit], versions: dict[str, str]) -> str:
+    last = [o["attempts"][-1] for fit in fits for o in fit.outcomes if o.get("attempts")]
+
+    def span(key: str) -> str:
+        low, high = min(a[key] for a in last), max(a[key] for a in last)
+        return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+    if not last:
+        return "Stan did not start."
+    gate = analysis.question.gate
+    return (
+        f"Posteriors were sampled with the No-U-Turn sampler of CmdStan {versions['cmdstan']}, in "
+        f"{span('chains')} chains of {span('iter_sampling')} draws after {span('iter_warmup')} of "
+        f"warm-up. A fit was accepted only with R-hat at most {gate.max_rhat:g}, bulk and tail "
+        f"effective sample sizes of at least {gate.min_ess:g}, E-BFMI of at least 0.3 and "
+        f"{f'at most {gate.max_divergences}' if gate.max_divergences else 'no'} divergent "
+        f"transitions (arviz-stats {versions['arviz-stats']})."
+    )
+
+
+def paragraph(analysis: AnalysisResults, provenance: dict[str, Any]) -> str:
+    config, versions = provenance["config"], provenance["versions"]
+    case, question = analysis.leading[0].case, analysis.question
+    apart = f", separately for each {listing(question.by)}" if question.by else ""
+    model = analysis.family.description()
+    sentences = [f"We fitted {model} to {counted(case.sample.size, 'observation')}{apart}."]
+    for heading, lines in models(analysis):
+        sentences.append(f"{heading}: {'; '.join(lines)}.")
+    if "exact" in question.engines:
+        sentences.append("Posteriors were computed in closed form.")
+    if sampled := [fit for fit in analysis.fits if fit.engine == "stan"]:
+        sentences.append(_sampling(analysis, sampled, versions))
+    if len(analysis.table("integer_posterior")):
+        sentences.append("The posterior over whole counts was computed by quadrature.")
+    sentences.append(f"We report medians and {share(config['interval'])} equal-tailed intervals.")
+    checks = analysis.table("checks")
+    done = set(checks.loc[checks["status"] != "skipped", "check"])
+    if names := [text for check, text in CHECK_NAMES.items() if check in done]:
+        sentences.append(f"Fits were examined by {listing(names)}.")
+    sentences.append(
+        f"The analysis used bayesmake {versions['bayesmake']} with Snakemake "
+        f"{versions['snakemake']}, Python {versions['python']}, NumPy {versions['numpy']} and "
+        f"SciPy {versions['scipy']}, and the seed {config['seed']}."
+    )
+    return " ".join(sentences)

@@ -1,0 +1,83 @@
+"""Everything that the report reads, gathered by analysis."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bayesmake.config.study import Question
+from bayesmake.families.base import Family, Term
+from bayesmake.fitting.fit import Fit, distinguish, leading
+from bayesmake.summaries.tables import of_fit, read_table
+
+
+@dataclass(frozen=True)
+class AnalysisResults:
+    name: str
+    question: Question
+    fits: list[Fit]
+    folder: Path
+    table_files: dict[str, Path]
+    figure_names: list[str]
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return self.question.title or self.name
+
+    @property
+    def family(self) -> Family:
+        return self.fits[0].case.family
+
+    @cached_property
+    def leading(self) -> list[Fit]:
+        return leading(self.fits)
+
+    @cached_property
+    def answering(self) -> list[Fit]:
+        """One fit for each prior, on the most rows that gave estimates."""
+        sound = [fit for fit in self.leading if fit.sample.labels]
+        return [fit for fit in sound if fit.case.sample_size == sound[0].case.sample_size]
+
+    def table(self, name: str, fit: Fit | None = None) -> pd.DataFrame:
+        """Without rows, if the analysis has no such table."""
+        if name not in self._tables:
+            self._tables[name] = read_table(*filter(None, [self.table_files.get(name)]))
+        return of_fit(self._tables[name], fit) if fit else self._tables[name]
+
+    def term(self, parameter: str) -> Term:
+        return self.family.terms().get(parameter) or Term(f"value of {parameter}")
+
+    def unit(self, parameter: str) -> str:
+        return self.term(parameter).in_unit(self.question.unit)
+
+    def name_of(self, fit: Fit) -> str:
+        return distinguish(fit, self.fits)
+
+
+@dataclass(frozen=True)
+class Results:
+    provenance: dict[str, Any]
+    analyses: list[AnalysisResults]
+    comparisons: pd.DataFrame
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return dict(self.provenance["config"])
+
+
+def load_results(
+    record: Path, fits: list[Fit], tables: list[Path], figures: dict[str, list[str]]
+) -> Results:
+    provenance, root = json.loads(record.read_bytes()), record.parent
+    analyses = []
+    for name in dict.fromkeys(fit.case.settings["analysis"] for fit in fits):
+        keys = provenance["config"]["analyses"][name]
+        question = Question(**{key: keys[key] for key in Question.model_fields})
+        mine = [fit for fit in fits if fit.case.settings["analysis"] == name]
+        files = {path.stem: path for path in tables if path.parent == root / name}
+        analyses.append(AnalysisResults(name, question, mine, root / name, files, figures[name]))
+    return Results(provenance, analyses, read_table(*(p for p in tables if p.parent == root)))

@@ -1,0 +1,119 @@
+rule check_fit:
+    """Run the predictive, sensitivity and agreement checks."""
+    input:
+        due=due("check_fit"),
+        rows=ROWS,
+        fit=fit_files,
+        priors=when(needs_prior_draws, CASE + "/prior.h5"),
+    output:
+        table=FIT + "/checks.csv",
+    log:
+        FIT_LOG + "/check_fit.log",
+    resources:
+        mem_mb=memory(800),
+        runtime=minutes(20),
+    params:
+        settings=settings("check_fit"),
+    script:
+        "../scripts/check_fit.py"
+
+
+rule collect_checks:
+    """Join the fits' checks, and set the hypotheses under each prior side by side."""
+    input:
+        due=due("collect_checks"),
+        parts=each(FIT + "/checks.csv"),
+        hypotheses=ANALYSIS + "/hypotheses.csv",
+    output:
+        table=ANALYSIS + "/checks.csv",
+    log:
+        "logs/{analysis}/collect_checks.log",
+    localrule: True
+    resources:
+        mem_mb=memory(400, per_input_mb=10),
+        runtime=minutes(5),
+    params:
+        settings=settings("collect_checks"),
+    script:
+        "../scripts/collect_checks.py"
+
+
+rule compare_models:
+    """Score models of the same rows by PSIS-LOO."""
+    input:
+        due=due("compare_models"),
+        rows=compared(ROWS),
+        fits=compared(FIT + "/fit.json"),
+        chains=compared(None),
+    output:
+        table="results/comparisons.csv",
+    log:
+        "logs/compare_models.log",
+    resources:
+        mem_mb=memory(800, per_input_mb=1),
+        runtime=minutes(60),
+    params:
+        settings=settings("compare_models"),
+    script:
+        "../scripts/compare_models.py"
+
+
+rule forecast_width:
+    """Find how many rows would make an interval narrow enough."""
+    input:
+        due=due("forecast_width"),
+        rows=ROWS,
+        fit=fit_files,
+        program=if_stan(PROGRAM),
+        after=order_only(if_stan(COMPILED)),
+    output:
+        table=FIT + "/forecast.csv",
+    log:
+        FIT_LOG + "/forecast_width.log",
+    resources:
+        mem_mb=memory(1200),
+        runtime=minutes(60),
+    params:
+        settings=settings("forecast_width"),
+    script:
+        "../scripts/forecast_width.py"
+
+
+rule rank_replicates:
+    """Fit a shard of the data sets simulated from the prior, and rank each truth."""
+    input:
+        due=due("rank_replicates"),
+        rows=ROWS,
+        fit=fit_files,
+        program=if_stan(PROGRAM),
+        after=order_only(if_stan(COMPILED)),
+    output:
+        table=FIT + "/ranks/{shard}.csv",
+    log:
+        FIT_LOG + "/rank_replicates-{shard}.log",
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(60),
+    params:
+        settings=settings("rank_replicates"),
+    script:
+        "../scripts/rank_replicates.py"
+
+
+rule judge_calibration:
+    """Test whether the ranks are uniform."""
+    input:
+        due=due("judge_calibration"),
+        parts=rank_files,
+    output:
+        table=ANALYSIS + "/calibration.csv",
+    log:
+        "logs/{analysis}/judge_calibration.log",
+    localrule: True
+    resources:
+        mem_mb=memory(500),
+        runtime=minutes(5),
+    params:
+        settings=settings("judge_calibration"),
+    script:
+        "../scripts/judge_calibration.py"

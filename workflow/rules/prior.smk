@@ -1,0 +1,20 @@
+rule sample_prior:
+    """Draw from the prior, if it is proper."""
+    input:
+        due=due("sample_prior"),
+        rows=ROWS,
+        program=when(is_own_program, PROGRAM),
+        after=order_only(when(is_own_program, COMPILED)),
+    output:
+        draws=CASE + "/prior_draws.parquet",
+        archive=CASE + "/prior.h5",
+    log:
+        CASE_LOG + "/sample_prior.log",
+    threads: stan_threads
+    resources:
+        mem_mb=memory(1000),
+        runtime=minutes(60),
+    params:
+        settings=settings("sample_prior"),
+    script:
+        "../scripts/sample_prior.py"

@@ -1,0 +1,64 @@
+rule record_provenance:
+    """Record the versions, seeds, settings and checksums that were really used."""
+    input:
+        due=due("record_provenance"),
+        rows=everywhere(each(ROWS)),
+        fits=everywhere(each(FIT + "/fit.json")),
+        programs=everywhere(when(lambda a: "stan" in a.engines, PROGRAM)),
+    output:
+        provenance="results/provenance.json",
+    log:
+        "logs/record_provenance.log",
+    localrule: True
+    resources:
+        mem_mb=memory(400, per_input_mb=1),
+        runtime=minutes(5),
+    params:
+        settings=settings("record_provenance"),
+    script:
+        "../scripts/record_provenance.py"
+
+
+rule write_report:
+    """Write the page, and the answers for the terminal."""
+    input:
+        due=due("write_report"),
+        provenance="results/provenance.json",
+        rows=everywhere(each(ROWS)),
+        fits=everywhere(each(FIT + "/fit.json")),
+        tables=rules.summaries.input,
+        checks=rules.checks.input,
+        figures=rules.figures.input,
+    output:
+        report=report("results/report.html", category="Report"),
+        answers="results/answers.json",
+    log:
+        "logs/write_report.log",
+    localrule: True
+    resources:
+        mem_mb=memory(600, per_input_mb=2),
+        runtime=minutes(10),
+    params:
+        settings=settings("write_report"),
+    script:
+        "../scripts/write_report.py"
+
+
+rule pass_verdict:
+    """Fail, on this run and the next, if a fit failed its gate; all else is built by then."""
+    input:
+        due=due("pass_verdict"),
+        answers="results/answers.json",
+        after=[ancient(path) for path in rules.priors.input + rules.fits.input],
+    output:
+        passed="results/.passed",
+    log:
+        "logs/pass_verdict.log",
+    localrule: True
+    resources:
+        mem_mb=memory(300),
+        runtime=minutes(5),
+    params:
+        settings=settings("pass_verdict"),
+    script:
+        "../scripts/pass_verdict.py"

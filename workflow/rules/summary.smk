@@ -1,0 +1,119 @@
+rule summarise_fit:
+    """Summarise each parameter's prior and posterior."""
+    input:
+        due=due("summarise_fit"),
+        rows=ROWS,
+        fit=fit_files,
+        priors=when(needs_prior_draws, CASE + "/prior.h5"),
+        after=order_only(when(plan.keeps_independent_draws, CASE + "/prior_draws.parquet")),
+    output:
+        table=FIT + "/summary.csv",
+    log:
+        FIT_LOG + "/summarise_fit.log",
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(15),
+    params:
+        settings=settings("summarise_fit"),
+    script:
+        "../scripts/summarise_fit.py"
+
+
+rule count_whole_numbers:
+    """Compute the posterior over whole counts."""
+    input:
+        due=due("count_whole_numbers"),
+        rows=ROWS,
+        fit=fit_files,
+    output:
+        table=FIT + "/integer_posterior.csv",
+    log:
+        FIT_LOG + "/count_whole_numbers.log",
+    resources:
+        mem_mb=memory(1500, per_input_mb=1),
+        runtime=minutes(15),
+    params:
+        settings=settings("count_whole_numbers"),
+    script:
+        "../scripts/count_whole_numbers.py"
+
+
+rule weigh_hypotheses:
+    """Compute each hypothesis's probability under every fit."""
+    input:
+        due=due("weigh_hypotheses"),
+        rows=ROWS,
+        fits=each(FIT + "/fit.json"),
+        chains=all_chains,
+        priors=when(needs_prior_draws, each(CASE + "/prior.h5")),
+        whole=when(has_whole_numbers, ANALYSIS + "/integer_posterior.csv"),
+    output:
+        table=ANALYSIS + "/hypotheses.csv",
+    log:
+        "logs/{analysis}/weigh_hypotheses.log",
+    resources:
+        mem_mb=memory(600, per_input_mb=1),
+        runtime=minutes(15),
+    params:
+        settings=settings("weigh_hypotheses"),
+    script:
+        "../scripts/weigh_hypotheses.py"
+
+
+rule contrast_groups:
+    """Subtract one group's parameters from another's."""
+    input:
+        due=due("contrast_groups"),
+        rows=ROWS,
+        fits=each(FIT + "/fit.json"),
+        chains=all_chains,
+    output:
+        table=ANALYSIS + "/contrasts.csv",
+    log:
+        "logs/{analysis}/contrast_groups.log",
+    resources:
+        mem_mb=memory(800, per_input_mb=1),
+        runtime=minutes(15),
+    params:
+        settings=settings("contrast_groups"),
+    script:
+        "../scripts/contrast_groups.py"
+
+
+rule collect_table:
+    """Join one table of every fit."""
+    input:
+        due=due("collect_table"),
+        parts=table_parts,
+    output:
+        table=ANALYSIS + "/{table,summary|integer_posterior|forecast}.csv",
+    log:
+        "logs/{analysis}/collect_{table}.log",
+    localrule: True
+    resources:
+        mem_mb=memory(400),
+        runtime=minutes(5),
+    params:
+        settings=settings("collect_table"),
+    script:
+        "../scripts/collect_table.py"
+
+
+rule collect_diagnostics:
+    """Tabulate how each fit fared at the gate."""
+    input:
+        due=due("collect_diagnostics"),
+        rows=ROWS,
+        fits=each(FIT + "/fit.json"),
+    output:
+        table=ANALYSIS + "/diagnostics.csv",
+    log:
+        "logs/{analysis}/collect_diagnostics.log",
+    localrule: True
+    resources:
+        mem_mb=memory(400),
+        runtime=minutes(5),
+    params:
+        settings=settings("collect_diagnostics"),
+    script:
+        "../scripts/collect_diagnostics.py"

@@ -1,0 +1,17 @@
+"""Checks one fit."""
+
+from bayesmake.checks.suite import check_fit
+from bayesmake.fitting.archive import Archive
+from bayesmake.pipeline.inputs import the_fit
+from bayesmake.pipeline.job import Job, run
+from bayesmake.summaries.tables import write_table
+
+
+def main(job: Job) -> None:
+    fit = the_fit(job)
+    groups = job.progress(range(len(fit.sample.labels)), "groups")
+    write_table(job.output("table"), check_fit(fit, Archive(job.inputs("priors")), groups))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

@@ -1,0 +1,16 @@
+"""Joins the checks of every fit of an analysis, and adds those across priors."""
+
+from bayesmake.checks.findings import COLUMNS
+from bayesmake.checks.sensitivity import hypotheses_across_priors
+from bayesmake.pipeline.job import Job, run
+from bayesmake.summaries.tables import read_table, stacked, write_table
+
+
+def main(job: Job) -> None:
+    checks = read_table(*job.inputs("parts"))
+    across = hypotheses_across_priors(read_table(job.input("hypotheses")), checks)
+    write_table(job.output("table"), stacked([checks, across], COLUMNS))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

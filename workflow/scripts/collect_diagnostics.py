@@ -1,0 +1,14 @@
+"""Tabulates how every fit of an analysis fared."""
+
+from bayesmake.pipeline.inputs import the_fits
+from bayesmake.pipeline.job import Job, run
+from bayesmake.summaries.diagnostics import COLUMNS, diagnose
+from bayesmake.summaries.tables import stacked, write_table
+
+
+def main(job: Job) -> None:
+    write_table(job.output("table"), stacked(map(diagnose, the_fits(job)), COLUMNS))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

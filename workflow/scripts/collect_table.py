@@ -1,0 +1,12 @@
+"""Joins one table of every fit of an analysis."""
+
+from bayesmake.pipeline.job import Job, run
+from bayesmake.summaries.tables import join_files
+
+
+def main(job: Job) -> None:
+    join_files(job.output("table"), job.inputs("parts"))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

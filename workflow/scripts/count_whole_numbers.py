@@ -1,0 +1,19 @@
+"""Computes one fit's posterior over whole counts."""
+
+from bayesmake.pipeline.inputs import the_fit
+from bayesmake.pipeline.job import Job, run
+from bayesmake.summaries.tables import write_table
+from bayesmake.summaries.whole_numbers import SKIPPED, whole_numbers
+
+
+def main(job: Job) -> None:
+    fit = the_fit(job)
+    groups = job.progress(range(len(fit.sample.labels)), "groups")
+    table = whole_numbers(fit, groups, job.settings["interval"])
+    if fit.sample.labels and table.empty:
+        job.say(SKIPPED)
+    write_table(job.output("table"), table)
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

@@ -1,0 +1,15 @@
+"""Draws from one closed-form fit."""
+
+from bayesmake.fitting.draws_file import write_draws
+from bayesmake.pipeline.inputs import the_fit
+from bayesmake.pipeline.job import Job, run
+
+
+def main(job: Job) -> None:
+    fit = the_fit(job)
+    groups = ((rows.labels[0], fitted.draws) for rows, fitted in fit.groups(job.settings["draws"]))
+    write_draws(job.output("draws"), fit.parameters, groups, fit.case.sample.has_groups)
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

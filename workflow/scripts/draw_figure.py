@@ -1,0 +1,15 @@
+"""Draws one figure of an analysis."""
+
+from bayesmake.figures.drawing import draw
+from bayesmake.figures.material import Material
+
+from bayesmake.pipeline.job import Job, run
+
+
+def main(job: Job) -> None:
+    material = Material(job.named_inputs, job.settings["unit"], job.settings["truth"])
+    draw(job.wildcards["figure"], material, job.output("figure"), job.wildcards["format"])
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

@@ -1,0 +1,13 @@
+"""Writes one fit as netCDF."""
+
+from bayesmake.fitting.netcdf import write_netcdf
+from bayesmake.pipeline.inputs import the_fit
+from bayesmake.pipeline.job import Job, run
+
+
+def main(job: Job) -> None:
+    write_netcdf(job.output("netcdf"), the_fit(job), job.settings.get("draws", 0))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

@@ -1,0 +1,13 @@
+"""Computes one closed-form fit."""
+
+from bayesmake.fitting.exact import fit_exactly
+from bayesmake.pipeline.inputs import the_case
+from bayesmake.pipeline.job import Job, run
+
+
+def main(job: Job) -> None:
+    fit_exactly(the_case(job)).save(job.output("fit"))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

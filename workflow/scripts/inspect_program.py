@@ -1,0 +1,25 @@
+"""Copies a Stan program and lists its variables, installing CmdStan first if need be."""
+
+import json
+from pathlib import Path
+
+from bayesmake.errors import UserError
+from bayesmake.pipeline.job import Job, run
+from bayesmake.resources import STAN
+from bayesmake.stan.compiler import declarations
+from bayesmake.stan.program import Program
+from bayesmake.stan.toolchain import provide
+
+
+def main(job: Job) -> None:
+    path = Path(job.settings["path"])
+    program = Program.read(STAN / path if job.settings["is_built_in"] else path)
+    if program.checksum != job.settings["sha256"]:
+        raise UserError(f"{path} changed during the run. Run again.")
+    toolchain = provide(job.say)
+    found = {"files": program.files, "cmdstan": toolchain.version, "sha256": program.checksum}
+    job.output("program").write_text(json.dumps(found | declarations(program, toolchain)))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

@@ -1,0 +1,13 @@
+"""Gives the verdict on an analysis's calibration."""
+
+from bayesmake.checks.calibration import judge_ranks
+from bayesmake.pipeline.job import Job, run
+from bayesmake.summaries.tables import read_table, write_table
+
+
+def main(job: Job) -> None:
+    write_table(job.output("table"), judge_ranks(read_table(*job.inputs("parts"))))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

@@ -1,0 +1,22 @@
+"""Draws from one prior."""
+
+import functools
+
+from bayesmake.fitting.archive import Archive, write_archive
+from bayesmake.fitting.draws_file import write_archived_draws
+from bayesmake.fitting.prior import sample_priors
+from bayesmake.pipeline.inputs import the_case
+from bayesmake.pipeline.job import Job, run
+from bayesmake.stan.sampler import Stan
+
+
+def main(job: Job) -> None:
+    case = the_case(job)
+    stan = functools.cache(lambda: Stan(job.input("program"), job.threads, job.say))
+    groups = job.progress(range(len(case.sample.labels)), "groups")
+    write_archive(job.output("archive"), sample_priors(case, groups, job.settings, stan))
+    write_archived_draws(job.output("draws"), Archive([job.output("archive")]), case.sample.labels)
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

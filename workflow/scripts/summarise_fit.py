@@ -1,0 +1,16 @@
+"""Summarises one fit."""
+
+from bayesmake.fitting.archive import Archive
+from bayesmake.pipeline.inputs import the_fit
+from bayesmake.pipeline.job import Job, run
+from bayesmake.summaries.estimates import summarise
+from bayesmake.summaries.tables import write_table
+
+
+def main(job: Job) -> None:
+    table = summarise(the_fit(job), Archive(job.inputs("priors")), job.settings["interval"])
+    write_table(job.output("table"), table)
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])
