@@ -65,7 +65,7 @@ rule forecast_width:
         rows=ROWS,
         fit=fit_files,
         program=if_stan(PROGRAM),
-        after=order_only(if_stan(COMPILED)),
+        compiled=if_stan(COMPILED),
     output:
         table=FIT + "/forecast.csv",
     log:
@@ -86,7 +86,7 @@ rule rank_replicates:
         rows=ROWS,
         fit=fit_files,
         program=if_stan(PROGRAM),
-        after=order_only(if_stan(COMPILED)),
+        compiled=if_stan(COMPILED),
     output:
         table=FIT + "/ranks/{shard}.csv",
     log:

@@ -27,9 +27,7 @@ wildcard_constraints:
 
 
 def memory(base_mb, per_input_mb=4):
-    return lambda wildcards, input, attempt: attempt * int(
-        base_mb + per_input_mb * input.size_mb
-    )
+    return lambda wildcards, input, attempt: attempt * int(base_mb + per_input_mb * input.size_mb)
 
 
 def minutes(first_attempt):
@@ -63,10 +61,6 @@ def when(condition, files):
 def everywhere(files):
     """These files of every analysis."""
     return [path for name in study.analyses for path in flatten([files({"analysis": name})])]
-
-
-def order_only(files):
-    return lambda w: [ancient(path) for path in flatten([files(w)])]
 
 
 def is_own_program(analysis):

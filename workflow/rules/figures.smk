@@ -6,7 +6,11 @@ rule draw_figure:
         rows=ROWS,
         chains=all_chains,
     output:
-        figure=report(ANALYSIS + "/figures/{figure}.{format}", category="{analysis}", labels={"figure": "{figure}"}),
+        figure=report(
+            ANALYSIS + "/figures/{figure}.{format}",
+            category="{analysis}",
+            labels={"figure": "{figure}"},
+        ),
     log:
         "logs/{analysis}/figures/{figure}.{format}.log",
     resources:

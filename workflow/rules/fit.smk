@@ -54,12 +54,11 @@ rule inspect_program:
 
 
 rule compile_model:
-    """Check the data against the program, then compile it, unless the cache has it."""
+    """Compile, unless the cache has it; a user's program only once its data suit it."""
     input:
         due=due("compile_model"),
         program=PROGRAM,
         rows=when(is_own_program, ROWS),
-        after=ancient(ROWS),
     output:
         compiled=COMPILED,
     log:
@@ -79,7 +78,7 @@ rule sample_posterior:
         due=due("sample_posterior"),
         rows=ROWS,
         program=PROGRAM,
-        after=ancient(COMPILED),
+        compiled=COMPILED,
     output:
         chains=CASE + "/stan/chains/{shard}.h5",
     log:

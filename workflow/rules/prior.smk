@@ -4,7 +4,7 @@ rule sample_prior:
         due=due("sample_prior"),
         rows=ROWS,
         program=when(is_own_program, PROGRAM),
-        after=order_only(when(is_own_program, COMPILED)),
+        compiled=when(is_own_program, COMPILED),
     output:
         draws=CASE + "/prior_draws.parquet",
         archive=CASE + "/prior.h5",

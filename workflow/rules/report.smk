@@ -49,7 +49,7 @@ rule pass_verdict:
     input:
         due=due("pass_verdict"),
         answers="results/answers.json",
-        after=[ancient(path) for path in rules.priors.input + rules.fits.input],
+        draws=rules.priors.input + rules.fits.input,
     output:
         passed="results/.passed",
     log:

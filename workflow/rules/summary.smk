@@ -4,8 +4,7 @@ rule summarise_fit:
         due=due("summarise_fit"),
         rows=ROWS,
         fit=fit_files,
-        priors=when(needs_prior_draws, CASE + "/prior.h5"),
-        after=order_only(when(plan.keeps_independent_draws, CASE + "/prior_draws.parquet")),
+        priors=when(plan.keeps_independent_draws, CASE + "/prior.h5"),
     output:
         table=FIT + "/summary.csv",
     log:

@@ -9,9 +9,7 @@ rule data:
 
 rule priors:
     input:
-        everywhere(
-            when(plan.keeps_independent_draws, each(CASE + "/prior_draws.parquet"))
-        ),
+        everywhere(when(plan.keeps_independent_draws, each(CASE + "/prior_draws.parquet"))),
     localrule: True
 
 

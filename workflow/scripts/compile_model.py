@@ -1,9 +1,7 @@
-"""Compiles a Stan program into the cache, once its data are known to suit it."""
+"""Compiles a Stan program into the cache."""
 
 import json
 
-from bayesmake.data.sample import Sample
-from bayesmake.families import load_family
 from bayesmake.pipeline.job import Job, run
 from bayesmake.stan.compiler import executable
 from bayesmake.stan.program import Program
@@ -11,10 +9,6 @@ from bayesmake.stan.toolchain import provide
 
 
 def main(job: Job) -> None:
-    for rows in job.inputs("rows"):
-        family, first_group = load_family(job.settings["model"]), Sample.load(rows).group(0)
-        for prior in job.settings["priors"]:
-            family.stan_problem(prior and family.Prior(**prior), first_group)
     program = Program.load(job.input("program"))
     executable(program, provide(job.say), job.say)
     job.output("compiled").write_text(json.dumps({"sha256": program.checksum}))

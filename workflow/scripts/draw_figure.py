@@ -2,7 +2,6 @@
 
 from bayesmake.figures.drawing import draw
 from bayesmake.figures.material import Material
-
 from bayesmake.pipeline.job import Job, run
 
 

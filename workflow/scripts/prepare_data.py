@@ -15,6 +15,7 @@ def main(job: Job) -> None:
     for program in job.inputs("program"):
         about["program"] = family.declared(json.loads(program.read_bytes()), settings["supplied"])
     sample = prepare(job.input("source"), family, about, settings["by"], settings["reading"])
+    family.check_mapping(sample.group(0))
     if dropped := sample.about.get("rows_missing"):
         job.say(f"dropped {counted(dropped, 'row')} with a missing value.")
     sample.save(job.output("rows"))

@@ -2,10 +2,9 @@
 
 import json
 
-from bayesmake.report.provenance import provenance
-
 from bayesmake.pipeline.inputs import the_named_fits
 from bayesmake.pipeline.job import Job, run
+from bayesmake.report.provenance import provenance
 
 
 def main(job: Job) -> None:

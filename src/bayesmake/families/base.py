@@ -201,6 +201,9 @@ class Family(Settings):
         """What a user's own program needs noted in the sample, from its declarations."""
         raise NotImplementedError
 
+    def check_mapping(self, rows: Sample) -> None:
+        """Raises UserError unless the rows fill the variables that a user's program declares."""
+
     def document(self, path: Path, about: dict[str, Any]) -> Sample | None:
         """The data, if the file is not a table but a form that only this family reads."""
         return None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -138,6 +138,9 @@ class OwnStan(Family):
         found = {"values": used, "unused": sorted(values.keys() - used.keys()), "size": size}
         return Sample({}, [""], np.array([max(size, 1)]), about | {"document": found})
 
+    def check_mapping(self, rows: Sample) -> None:
+        self._data(None, rows, without=rows.about["program"]["supplied"])
+
     def _from_document(self, rows: Sample) -> dict[str, Any]:
         document, counter = rows.about["document"], self.rows or "N"
         values, size = dict(document["values"]), document["size"]
@@ -166,11 +169,13 @@ class OwnStan(Family):
             values[name] = np.column_stack([*map(cells, columns)]) if is_matrix else cells(columns)
         return values
 
-    def _data(self, prior: ProgramPrior | None, rows: Sample) -> dict[str, Any]:
+    def _data(
+        self, prior: ProgramPrior | None, rows: Sample, without: Sequence[str] = ()
+    ) -> dict[str, Any]:
         document = rows.about.get("document")
         values = self._from_document(rows) if document else self._from_table(rows)
         values |= self.constants | dict(prior or {}) | {"prior_only": 0}
-        inputs = rows.about["program"]["inputs"]
+        inputs = {k: v for k, v in rows.about["program"]["inputs"].items() if k not in without}
         if missing := [name for name in inputs if name not in values]:
             raise UserError(
                 f"{self.stan_file} needs '{missing[0]}', which neither the data, 'constants' nor "

@@ -18,7 +18,9 @@ class Brief(logging.Filter):
         if event == "job_started" and self._last_progress is None:
             self._last_progress = time.monotonic()
         if self._last_progress is None:
-            return record.levelno > logging.INFO or str(record.msg).startswith("Nothing to be")
+            text = str(record.msg)
+            is_warning = record.levelno > logging.INFO and not text.startswith("Using workflow")
+            return is_warning or text.startswith("Nothing to be done")
         if event == "progress" and time.monotonic() > self._last_progress + PROGRESS_SECONDS:
             self._last_progress = time.monotonic()
             return True

@@ -19,8 +19,6 @@ from bayesmake.pipeline import ledger
 STATE = Path(".snakemake") / "bayesmake"
 ERRORS = STATE / "errors"
 FROZEN_CONFIG = STATE / "config.json"
-ORDER_ONLY = ("due", "after")
-"""Inputs that decide when a job runs, and have no bearing on its result."""
 PROGRESS_SECONDS = 10
 Item = TypeVar("Item")
 
@@ -50,7 +48,7 @@ class Job:
     def draft(self, final: Path) -> Path:
         if final not in self._drafts:
             final.parent.mkdir(parents=True, exist_ok=True)
-            for left_by_a_kill in final.parent.glob(f".*{glob.escape(final.name)}.*.partial*"):
+            for left_by_a_kill in final.parent.glob(f".{glob.escape(final.name)}.*.partial"):
                 left_by_a_kill.unlink(missing_ok=True)
             self._drafts[final] = final.with_name(f".{final.name}.{secrets.token_hex(4)}.partial")
         return self._drafts[final]
@@ -99,7 +97,7 @@ def run(main: Callable[[Job], None], snakemake: Any) -> None:
         return [Path(value)] if isinstance(value, str) else [Path(item) for item in value]
 
     settings, wildcards = snakemake.params.settings, dict(snakemake.wildcards.items())
-    inputs = {name: paths(v) for name, v in snakemake.input.items() if name not in ORDER_ONLY}
+    inputs = {name: paths(v) for name, v in snakemake.input.items() if name != "due"}
     outputs = {name: Path(value) for name, value in snakemake.output.items()}
     terminal = os.fdopen(os.dup(2), "w", errors="replace")
     job = Job(inputs, outputs, json.loads(settings), wildcards, snakemake.threads, terminal)

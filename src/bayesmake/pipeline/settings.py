@@ -79,9 +79,6 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
                 "by": question.by,
                 "supplied": [] if family.simulates else sorted(supplied),
             }
-        case "compile_model":
-            priors = [prior and prior.model_dump() for prior in analysis.priors.values()]
-            return {} if family.simulates else model | {"priors": priors}
         case "sample_prior":
             return case() | (draws if family.simulates else stan)
         case "fit_exact":
@@ -103,7 +100,7 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
             if not family.whole_parameters():
                 raise UserError(f"analyses.{name} has no whole-number posterior.")
             return interval
-        case "check_fit":
+        case "compile_model" | "check_fit":
             return {}
         case "forecast_width":
             return asked("forecast") | interval | stan

@@ -40,7 +40,7 @@ ADVICE = {
 @dataclass(frozen=True)
 class Verdict:
     run: Run | None
-    """The last attempt; None if Stan refused to start."""
+    """None if Stan stopped without draws."""
     reason: str
     """Why the fit failed, and what to try; empty if it passed."""
     attempts: list[dict[str, Any]] = field(default_factory=list)
@@ -109,31 +109,30 @@ def sample_until_sound(
     settings = DEFAULTS | problem.sampler | sampler.model_dump(exclude_none=True)
     wanted_ess = 0 if sampler.iter_sampling else problem.wanted_ess
     attempts: list[dict[str, Any]] = []
-    passed = None
+    best: Verdict | None = None  # the latest attempt, unless an earlier one passed and it did not
     while True:
         seed = (stream / len(attempts)).stan_seed()
         try:
             run = stan.sample(problem, settings, seed)
         except Refused as refusal:
-            return Verdict(None, f"Stan refused to start: {refusal}", attempts)
+            return best or Verdict(None, f"Stan stopped: {refusal}")
         measures = convergence(run.draws)
         figures, symptoms = judge(run, measures, gate)
         problems = "; ".join(symptoms.values())
         attempts.append({"seed": seed, **settings, **figures, "problems": problems})
-        is_last = len(attempts) == MOST_ATTEMPTS
-        if not symptoms:
-            passed = Verdict(run, "", list(attempts), measures)
-            if figures["min_ess_bulk"] >= wanted_ess or is_last:
-                return passed
-            factor = min(1.4 * wanted_ess / figures["min_ess_bulk"], 10)
-            settings = settings | {"iter_sampling": math.ceil(settings["iter_sampling"] * factor)}
-        elif is_last or _is_hopeless(symptoms, attempts):
-            reason = f"{problems}. {ADVICE[next(iter(symptoms))]}"
-            return passed or Verdict(run, reason, attempts, measures)
-        else:
+        reason = f"{problems}. {ADVICE[next(iter(symptoms))]}" if symptoms else ""
+        if not (symptoms and best and not best.reason):
+            best = Verdict(run, reason, list(attempts), measures)
+        is_done = _is_hopeless(symptoms, attempts) or len(attempts) == MOST_ATTEMPTS
+        if best and (is_done or (not symptoms and figures["min_ess_bulk"] >= wanted_ess)):
+            return best
+        if symptoms:
             if say:
                 say(f"{problems}; trying again.")
             settings = settings | _remedies(symptoms, settings, run, len(attempts))
+        else:
+            factor = min(1.4 * wanted_ess / figures["min_ess_bulk"], 10)
+            settings = settings | {"iter_sampling": math.ceil(settings["iter_sampling"] * factor)}
 
 
 def _is_hopeless(symptoms: dict[str, str], attempts: list[dict[str, Any]]) -> bool:

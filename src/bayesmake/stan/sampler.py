@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import json
 import re
 import tempfile
 from collections.abc import Callable, Sequence
@@ -13,17 +14,19 @@ import cmdstanpy
 import numpy as np
 
 from bayesmake.arrays import Array, Draws
+from bayesmake.errors import UserError
 from bayesmake.families.base import StanProblem
 from bayesmake.stan.compiler import executable
 from bayesmake.stan.program import Program
 from bayesmake.stan.toolchain import provide
 
 CELLS_AT_ONCE = 2**20
-_CAUSE = re.compile(r"(?:Exception: |Unrecoverable error|Log probability |Gradient evalua).*")
+_CAUSE = re.compile("Exception: |Log probability |Gradient evaluated")
+_NOISE = re.compile(r"Exception: |\S*/(?=\w+\.stan)")
 
 
 class Refused(Exception):
-    """The program rejected its data or every starting point; the message is Stan's reason."""
+    """Stan gave up, say on data that the program rejects; the message is its reason."""
 
 
 @dataclass(frozen=True)
@@ -64,13 +67,19 @@ class Stan:
             return _read(fit.csv_files, fit.column_names, settings["iter_sampling"], problem)
 
 
-def _cause(scratch: Path, error: RuntimeError) -> Exception:
-    consoles = [path.read_text(errors="replace") for path in sorted(scratch.glob("*stdout*"))]
-    # A sampler that was killed has not refused anything, whatever it printed on its way.
-    for console in consoles:
-        if "Iteration:" not in console and (causes := _CAUSE.findall(console)):
-            cause = re.sub(r"Exception: |/\S*/(?=\w+\.stan)|\./(?=\w+\.stan)", "", causes[-1])
-            return Refused(cause.strip())
+def _cause(scratch: Path, error: Exception) -> Exception:
+    """Stan's own reason for giving up. A sampler that was killed has not refused anything."""
+    found = re.search(r"retcodes=(\[.*?\])", str(error))
+    codes = json.loads(found[1]) if found else []
+    if min(codes, default=0) < 0:
+        return UserError(
+            f"Stan was stopped by signal {-min(codes)}; it may have run out of memory."
+        )
+    for code, path in zip(codes, sorted(scratch.glob("*stdout*")), strict=False):
+        if code and (lines := path.read_text(errors="replace").strip().splitlines()):
+            # After a failed start, the last line only says that; the cause is further up.
+            causes = list(filter(_CAUSE.search, lines)) if "Initializ" in lines[-1] else []
+            return Refused(_NOISE.sub("", (causes or lines)[-1]).strip())
     return error
 
 
