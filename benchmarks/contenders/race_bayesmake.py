@@ -1,0 +1,27 @@
+"""What bayesmake does to get the draws of a fit's first attempt."""
+
+import json
+from pathlib import Path
+
+from protocol import REQUEST, Draws, counts, race
+
+from bayesmake.data.sample import Sample
+from bayesmake.families.student_t_totals import StudentTTotals
+from bayesmake.stan.gate import DEFAULTS
+from bayesmake.stan.program import Program
+from bayesmake.stan.sampler import Stan
+
+family = StudentTTotals(kinds=REQUEST["kinds"])
+prior = family.Prior(**REQUEST["prior"])
+heads, feet = counts()
+snapshot = Path("program.json")
+snapshot.write_text(json.dumps({"files": Program.read(family.stan_program()).files}))
+stan = Stan(snapshot, 1, print)
+
+
+def sample(seed: int) -> Draws:
+    problem = family.stan_problem(prior, Sample.of(heads=heads, feet=feet))
+    return stan.sample(problem, DEFAULTS | problem.sampler, seed).draws
+
+
+race({"bayesmake": sample})
