@@ -45,7 +45,8 @@ def _run(given: list[str]) -> None:
     if all(flag.startswith(EVERYDAY) for flag in flags):
         logger.addFilter(Brief())
     cores = [] if any(flag.startswith(CHOOSES_CORES) for flag in flags) else ["--cores", "all"]
-    profile = ["--workflow-profile", str(PROFILES / "default")]
+    has_own_profile = Path("profiles/default").is_dir()
+    profile = [] if has_own_profile else ["--workflow-profile", str(PROFILES / "default")]
     # Later arguments win, and --snakefile goes last so that nothing swallows a target.
     snakemake([*cores, *profile, "--snakefile", str(SNAKEFILE), *given])
 

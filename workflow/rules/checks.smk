@@ -4,11 +4,11 @@ rule check_fit:
         due=due("check_fit"),
         rows=ROWS,
         fit=fit_files,
-        priors=when(needs_prior_draws, CASE + "/prior.h5"),
+        priors=when(needs_prior_draws, f"{CASE}/prior.h5"),
     output:
-        table=FIT + "/checks.csv",
+        table=f"{FIT}/checks.csv",
     log:
-        FIT_LOG + "/check_fit.log",
+        f"{FIT_LOG}/check_fit.log",
     resources:
         mem_mb=memory(800),
         runtime=minutes(20),
@@ -22,10 +22,10 @@ rule collect_checks:
     """Join the fits' checks, and set the hypotheses under each prior side by side."""
     input:
         due=due("collect_checks"),
-        parts=each(FIT + "/checks.csv"),
-        hypotheses=ANALYSIS + "/hypotheses.csv",
+        parts=each(f"{FIT}/checks.csv"),
+        hypotheses="results/{analysis}/hypotheses.csv",
     output:
-        table=ANALYSIS + "/checks.csv",
+        table="results/{analysis}/checks.csv",
     log:
         "logs/{analysis}/collect_checks.log",
     localrule: True
@@ -43,7 +43,7 @@ rule compare_models:
     input:
         due=due("compare_models"),
         rows=compared(ROWS),
-        fits=compared(FIT + "/fit.json"),
+        fits=compared(f"{FIT}/fit.json"),
         chains=compared(None),
     output:
         table="results/comparisons.csv",
@@ -67,9 +67,9 @@ rule forecast_width:
         program=if_stan(PROGRAM),
         compiled=if_stan(COMPILED),
     output:
-        table=FIT + "/forecast.csv",
+        table=f"{FIT}/forecast.csv",
     log:
-        FIT_LOG + "/forecast_width.log",
+        f"{FIT_LOG}/forecast_width.log",
     resources:
         mem_mb=memory(1200),
         runtime=minutes(60),
@@ -88,9 +88,9 @@ rule rank_replicates:
         program=if_stan(PROGRAM),
         compiled=if_stan(COMPILED),
     output:
-        table=FIT + "/ranks/{shard}.csv",
+        table=f"{FIT}/ranks/{{shard}}.csv",
     log:
-        FIT_LOG + "/rank_replicates-{shard}.log",
+        f"{FIT_LOG}/rank_replicates-{{shard}}.log",
     resources:
         mem_mb=memory(600),
         runtime=minutes(60),
@@ -106,7 +106,7 @@ rule judge_calibration:
         due=due("judge_calibration"),
         parts=rank_files,
     output:
-        table=ANALYSIS + "/calibration.csv",
+        table="results/{analysis}/calibration.csv",
     log:
         "logs/{analysis}/judge_calibration.log",
     localrule: True

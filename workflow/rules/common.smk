@@ -6,14 +6,13 @@ from bayesmake.pipeline.session import Session
 session = Session(workflow)
 study, due, settings = session.study, session.due, session.param
 
-ANALYSIS = "results/{analysis}"
-CASE = ANALYSIS + "/fits/{prior}/n-{n}"
-FIT = CASE + "/{engine}"
-ROWS = ANALYSIS + "/data/rows.arrow"
-PROGRAM = ANALYSIS + "/model/program.json"
-COMPILED = ANALYSIS + "/model/compiled.json"
+CASE = "results/{analysis}/fits/{prior}/n-{n}"
+FIT = f"{CASE}/{{engine}}"
+ROWS = "results/{analysis}/data/rows.arrow"
+PROGRAM = "results/{analysis}/model/program.json"
+COMPILED = "results/{analysis}/model/compiled.json"
 CASE_LOG = "logs/{analysis}/{prior}/n-{n}"
-FIT_LOG = CASE_LOG + "/{engine}"
+FIT_LOG = f"{CASE_LOG}/{{engine}}"
 
 
 wildcard_constraints:
@@ -27,7 +26,13 @@ wildcard_constraints:
 
 
 def memory(base_mb, per_input_mb=4):
-    return lambda wildcards, input, attempt: attempt * int(base_mb + per_input_mb * input.size_mb)
+    def of(wildcards, input, attempt):
+        # A group is sized before its steps make each other's inputs, and input.size_mb would
+        # leave those steps out of its request.
+        size_mb = sum(path.stat().st_size for path in map(Path, input) if path.exists()) / 2**20
+        return attempt * int(base_mb + per_input_mb * size_mb)
+
+    return of
 
 
 def minutes(first_attempt):
@@ -130,13 +135,13 @@ def analysis_figures(w):
 
 def figure_inputs(w):
     available = {
-        "fits": each(FIT + "/fit.json"),
-        "priors": when(needs_prior_draws, each(CASE + "/prior.h5")),
-        "summary": each(FIT + "/summary.csv"),
-        "checks": each(FIT + "/checks.csv"),
-        "whole": each(FIT + "/integer_posterior.csv"),
-        "contrasts": each(ANALYSIS + "/contrasts.csv"),
-        "forecast": when(lambda a: a.question.forecast, ANALYSIS + "/forecast.csv"),
+        "fits": each(f"{FIT}/fit.json"),
+        "priors": when(needs_prior_draws, each(f"{CASE}/prior.h5")),
+        "summary": each(f"{FIT}/summary.csv"),
+        "checks": each(f"{FIT}/checks.csv"),
+        "whole": each(f"{FIT}/integer_posterior.csv"),
+        "contrasts": each("results/{analysis}/contrasts.csv"),
+        "forecast": when(lambda a: a.question.forecast, "results/{analysis}/forecast.csv"),
         "ranks": rank_files,
     }
     return {name: available[name](w) for name in FIGURES[w.figure].reads}

@@ -3,8 +3,8 @@ rule fetch_data:
     input:
         due=due("fetch_data"),
     output:
-        source=ANALYSIS + "/data/source",
-        receipt=ANALYSIS + "/data/source.json",
+        source="results/{analysis}/data/source",
+        receipt="results/{analysis}/data/source.json",
     log:
         "logs/{analysis}/fetch_data.log",
     localrule: True
@@ -21,8 +21,8 @@ rule prepare_data:
     """Read the columns that the model needs, and sort the rows by group."""
     input:
         due=due("prepare_data"),
-        source=ANALYSIS + "/data/source",
-        receipt=ANALYSIS + "/data/source.json",
+        source="results/{analysis}/data/source",
+        receipt="results/{analysis}/data/source.json",
         program=when(is_own_program, PROGRAM),
     output:
         rows=ROWS,

@@ -7,7 +7,7 @@ rule draw_figure:
         chains=all_chains,
     output:
         figure=report(
-            ANALYSIS + "/figures/{figure}.{format}",
+            "results/{analysis}/figures/{figure}.{format}",
             category="{analysis}",
             labels={"figure": "{figure}"},
         ),

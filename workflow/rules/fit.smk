@@ -4,9 +4,9 @@ rule fit_exact:
         due=due("fit_exact"),
         rows=ROWS,
     output:
-        fit=CASE + "/exact/fit.json",
+        fit=f"{CASE}/exact/fit.json",
     log:
-        CASE_LOG + "/exact/fit_exact.log",
+        f"{CASE_LOG}/exact/fit_exact.log",
     resources:
         mem_mb=memory(500),
         runtime=minutes(5),
@@ -21,11 +21,11 @@ rule draw_exact:
     input:
         due=due("draw_exact"),
         rows=ROWS,
-        fit=CASE + "/exact/fit.json",
+        fit=f"{CASE}/exact/fit.json",
     output:
-        draws=CASE + "/exact/draws.parquet",
+        draws=f"{CASE}/exact/draws.parquet",
     log:
-        CASE_LOG + "/exact/draw_exact.log",
+        f"{CASE_LOG}/exact/draw_exact.log",
     resources:
         mem_mb=memory(1000),
         runtime=minutes(10),
@@ -80,9 +80,9 @@ rule sample_posterior:
         program=PROGRAM,
         compiled=COMPILED,
     output:
-        chains=CASE + "/stan/chains/{shard}.h5",
+        chains=f"{CASE}/stan/chains/{{shard}}.h5",
     log:
-        CASE_LOG + "/stan/sample_posterior-{shard}.log",
+        f"{CASE_LOG}/stan/sample_posterior-{{shard}}.log",
     threads: stan_threads
     resources:
         mem_mb=memory(1000),
@@ -100,10 +100,10 @@ rule fit_stan:
         rows=ROWS,
         chains=chain_files,
     output:
-        fit=CASE + "/stan/fit.json",
-        draws=CASE + "/stan/draws.parquet",
+        fit=f"{CASE}/stan/fit.json",
+        draws=f"{CASE}/stan/draws.parquet",
     log:
-        CASE_LOG + "/stan/fit_stan.log",
+        f"{CASE_LOG}/stan/fit_stan.log",
     resources:
         mem_mb=memory(600, per_input_mb=1),
         runtime=minutes(10),
@@ -120,9 +120,9 @@ rule export_netcdf:
         rows=ROWS,
         fit=fit_files,
     output:
-        netcdf=FIT + "/posterior.nc",
+        netcdf=f"{FIT}/posterior.nc",
     log:
-        FIT_LOG + "/export_netcdf.log",
+        f"{FIT_LOG}/export_netcdf.log",
     resources:
         mem_mb=memory(4000),
         runtime=minutes(20),

@@ -6,10 +6,10 @@ rule sample_prior:
         program=when(is_own_program, PROGRAM),
         compiled=when(is_own_program, COMPILED),
     output:
-        draws=CASE + "/prior_draws.parquet",
-        archive=CASE + "/prior.h5",
+        draws=f"{CASE}/prior_draws.parquet",
+        archive=f"{CASE}/prior.h5",
     log:
-        CASE_LOG + "/sample_prior.log",
+        f"{CASE_LOG}/sample_prior.log",
     threads: stan_threads
     resources:
         mem_mb=memory(1000),

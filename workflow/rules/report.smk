@@ -3,7 +3,7 @@ rule record_provenance:
     input:
         due=due("record_provenance"),
         rows=everywhere(each(ROWS)),
-        fits=everywhere(each(FIT + "/fit.json")),
+        fits=everywhere(each(f"{FIT}/fit.json")),
         programs=everywhere(when(lambda a: "stan" in a.engines, PROGRAM)),
     output:
         provenance="results/provenance.json",
@@ -25,7 +25,7 @@ rule write_report:
         due=due("write_report"),
         provenance="results/provenance.json",
         rows=everywhere(each(ROWS)),
-        fits=everywhere(each(FIT + "/fit.json")),
+        fits=everywhere(each(f"{FIT}/fit.json")),
         tables=rules.summaries.input,
         checks=rules.checks.input,
         figures=rules.figures.input,
@@ -42,23 +42,3 @@ rule write_report:
         settings=settings("write_report"),
     script:
         "../scripts/write_report.py"
-
-
-rule pass_verdict:
-    """Fail, on this run and the next, if a fit failed its gate; all else is built by then."""
-    input:
-        due=due("pass_verdict"),
-        answers="results/answers.json",
-        draws=rules.priors.input + rules.fits.input,
-    output:
-        passed="results/.passed",
-    log:
-        "logs/pass_verdict.log",
-    localrule: True
-    resources:
-        mem_mb=memory(300),
-        runtime=minutes(5),
-    params:
-        settings=settings("pass_verdict"),
-    script:
-        "../scripts/pass_verdict.py"

@@ -4,11 +4,11 @@ rule summarise_fit:
         due=due("summarise_fit"),
         rows=ROWS,
         fit=fit_files,
-        priors=when(plan.keeps_independent_draws, CASE + "/prior.h5"),
+        priors=when(plan.keeps_independent_draws, f"{CASE}/prior.h5"),
     output:
-        table=FIT + "/summary.csv",
+        table=f"{FIT}/summary.csv",
     log:
-        FIT_LOG + "/summarise_fit.log",
+        f"{FIT_LOG}/summarise_fit.log",
     resources:
         mem_mb=memory(600),
         runtime=minutes(15),
@@ -25,9 +25,9 @@ rule count_whole_numbers:
         rows=ROWS,
         fit=fit_files,
     output:
-        table=FIT + "/integer_posterior.csv",
+        table=f"{FIT}/integer_posterior.csv",
     log:
-        FIT_LOG + "/count_whole_numbers.log",
+        f"{FIT_LOG}/count_whole_numbers.log",
     resources:
         mem_mb=memory(1500, per_input_mb=1),
         runtime=minutes(15),
@@ -42,12 +42,12 @@ rule weigh_hypotheses:
     input:
         due=due("weigh_hypotheses"),
         rows=ROWS,
-        fits=each(FIT + "/fit.json"),
+        fits=each(f"{FIT}/fit.json"),
         chains=all_chains,
-        priors=when(needs_prior_draws, each(CASE + "/prior.h5")),
-        whole=when(has_whole_numbers, ANALYSIS + "/integer_posterior.csv"),
+        priors=when(needs_prior_draws, each(f"{CASE}/prior.h5")),
+        whole=when(has_whole_numbers, "results/{analysis}/integer_posterior.csv"),
     output:
-        table=ANALYSIS + "/hypotheses.csv",
+        table="results/{analysis}/hypotheses.csv",
     log:
         "logs/{analysis}/weigh_hypotheses.log",
     resources:
@@ -64,10 +64,10 @@ rule contrast_groups:
     input:
         due=due("contrast_groups"),
         rows=ROWS,
-        fits=each(FIT + "/fit.json"),
+        fits=each(f"{FIT}/fit.json"),
         chains=all_chains,
     output:
-        table=ANALYSIS + "/contrasts.csv",
+        table="results/{analysis}/contrasts.csv",
     log:
         "logs/{analysis}/contrast_groups.log",
     resources:
@@ -85,7 +85,7 @@ rule collect_table:
         due=due("collect_table"),
         parts=table_parts,
     output:
-        table=ANALYSIS + "/{table,summary|integer_posterior|forecast}.csv",
+        table="results/{analysis}/{table,summary|integer_posterior|forecast}.csv",
     log:
         "logs/{analysis}/collect_{table}.log",
     localrule: True
@@ -103,9 +103,9 @@ rule collect_diagnostics:
     input:
         due=due("collect_diagnostics"),
         rows=ROWS,
-        fits=each(FIT + "/fit.json"),
+        fits=each(f"{FIT}/fit.json"),
     output:
-        table=ANALYSIS + "/diagnostics.csv",
+        table="results/{analysis}/diagnostics.csv",
     log:
         "logs/{analysis}/collect_diagnostics.log",
     localrule: True

@@ -9,14 +9,14 @@ rule data:
 
 rule priors:
     input:
-        everywhere(when(plan.keeps_independent_draws, each(CASE + "/prior_draws.parquet"))),
+        everywhere(when(plan.keeps_independent_draws, each(f"{CASE}/prior_draws.parquet"))),
     localrule: True
 
 
 rule fits:
     input:
-        everywhere(each(FIT + "/fit.json")),
-        everywhere(when(plan.keeps_independent_draws, each(FIT + "/draws.parquet"))),
+        everywhere(each(f"{FIT}/fit.json")),
+        everywhere(when(plan.keeps_independent_draws, each(f"{FIT}/draws.parquet"))),
     localrule: True
 
 

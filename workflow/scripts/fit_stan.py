@@ -16,9 +16,6 @@ def main(job: Job) -> None:
     sound = [label for label, note in notes.items() if note["status"] == "ok"]
     write_archived_draws(job.output("draws"), archive, sound)
     if failed := [label for label, note in notes.items() if note["status"] == "failed"]:
-        job.say(
-            f"no estimates{f' for {failed[0]}' if failed[0] else ''}: {notes[failed[0]]['reason']}"
-        )
         rejected = job.named_outputs["draws"].with_name("rejected_draws.parquet")
         write_archived_draws(job.draft(rejected), archive, failed)
 

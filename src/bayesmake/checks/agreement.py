@@ -16,15 +16,12 @@ FALSE_ALARMS = 1e-4
 """For each parameter, over all groups."""
 
 
-def exact_levels(belief: Belief, draws: Draws) -> Draws:
-    """Each draw's level in the exact distribution: uniform, if the two engines agree."""
-    return {name: marginal.cdf(draws[name]) for name, marginal in belief.marginals().items()}
-
-
 def engine_agreement(fit: Fit, exact: Belief) -> Iterator[pd.DataFrame]:
     limit = -scipy.special.ndtri(FALSE_ALARMS / 4 / len(fit.sample.labels))
     for index, (rows, fitted) in enumerate(fit.groups(0)):
-        levels = exact_levels(exact.select([index]), fitted.draws)
+        # Each draw's level in the exact distribution is uniform, if the engines agree.
+        marginals = exact.select([index]).marginals()
+        levels = {name: marginal.cdf(fitted.draws[name]) for name, marginal in marginals.items()}
         # Levels have a mean and a variance even where the parameter has none.
         errors = [(u - 1 / 2, (u - 1 / 2) ** 2 - 1 / 12) for u in levels.values()]
         z = np.array(

@@ -12,6 +12,7 @@ from bayesmake.families.conjugate import ConjugateFamily
 from bayesmake.fitting.archive import Archive
 from bayesmake.fitting.fit import Fit
 from bayesmake.maths.tails import Tails
+from bayesmake.numerals import measured
 
 LEVEL = 0.005
 """A statistic is flagged when data as extreme, on either side, have less than this chance."""
@@ -88,7 +89,9 @@ def _sentence(
     if tails.simulations:
         rarity = f"{round(tail * tails.simulations)} of {tails.simulations:,} simulations"
     else:
-        rarity = f"probability {tail:.1g}" if tail > 1e-99 else "probability below 1e-99"
+        rarity = (
+            f"probability {measured(tail, tail, 1)}" if tail > 1e-99 else "probability below 1e-99"
+        )
     side = "lower" if is_low else "higher"
     if statistic == "most extreme value":
         side = "further out"

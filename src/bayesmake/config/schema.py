@@ -26,3 +26,7 @@ def json_schema() -> str:
     analysis: Any = Annotated[Union[*map(_analysis, FAMILIES)], Field(discriminator="model")]
     config = create_model("bayesmake config", analyses=dict[str, analysis], __base__=TopLevel)
     return json.dumps(config.model_json_schema(), indent=1) + "\n"
+
+
+if __name__ == "__main__":
+    print(json_schema(), end="")

@@ -59,7 +59,7 @@ class Binomial(ConjugateFamily):
     """The column of trials. Without it, each row is one trial: 0 or 1, yes or no."""
 
     def terms(self) -> dict[str, Term]:
-        return {"p": Term(f"probability of {self.successes}", headline=True)}
+        return {"p": Term(f"proportion of {self.successes}", headline=True)}
 
     def outcomes(self) -> list[str]:
         return [self.successes]

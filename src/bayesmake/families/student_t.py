@@ -34,7 +34,7 @@ class StudentT(RobustFamily):
 
     def terms(self) -> dict[str, Term]:
         return {
-            "mu": Term(f"centre of {self.column}", "{}", headline=True, is_centre=True),
+            "mu": Term(f"typical value of {self.column}", "{}", headline=True, is_centre=True),
             "sigma": Term(f"scale of {self.column}", "{}"),
             "nu": NU,
         }

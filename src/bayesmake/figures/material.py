@@ -18,6 +18,7 @@ from bayesmake.summaries.tables import matching, of_fit, read_table
 
 MOST_FITS, MOST_PARAMETERS = 4, 6
 EXACT_DRAWS = 3_000
+BINS = 256
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,17 @@ class Curve:
         start, end = max(start, low), min(end, high)
         if not start < end:
             return np.empty(0), np.empty(0)
-        edges = np.linspace(start, end, 161)
-        x = (edges[1:] + edges[:-1]) / 2
+        x = np.linspace(start, end, 160)
         if isinstance(self.source, Marginal):
             return x, np.exp(self.source.logpdf(x))
-        shares = np.histogram((self.source - start) / (end - start), 160, (0, 1))[0]
-        width = np.ptp(self.quantiles(0.25, 0.75)) * self.source.size**-0.2 / (edges[1] - start)
-        smooth = scipy.ndimage.gaussian_filter1d(shares / self.source.size, np.clip(width, 1, 20))
-        return x, smooth / (edges[1] - start)
+        # Smoothing reflects at its ends, which is right only where the draws really stop.
+        pad = 0.3 * (end - start)
+        first, last = max(start - pad, self.source.min()), min(end + pad, self.source.max())
+        counts = np.histogram((self.source - first) / (last - first), BINS, (0, 1))[0]
+        step = (last - first) / BINS
+        width = np.ptp(self.quantiles(0.25, 0.75)) * self.source.size**-0.2 / step
+        smooth = scipy.ndimage.gaussian_filter1d(counts / self.source.size, np.clip(width, 1, 20))
+        return x, np.interp((x - first) / step - 0.5, np.arange(BINS), smooth / step)
 
 
 @dataclass(frozen=True)

@@ -51,9 +51,9 @@ class Fit:
 
     @property
     def headline_parameters(self) -> list[str]:
-        """For a user's own program, its first few, with single numbers before elements."""
+        """For a user's own program, its first few single numbers."""
         marked = [name for name, term in self.case.family.terms().items() if term.headline]
-        return marked or sorted(self.parameters, key=lambda name: "[" in name)[:3]
+        return marked or ([p for p in self.parameters if "[" not in p] or self.parameters)[:3]
 
     def prior_among(self, archives: list[Path]) -> Archive:
         """The sampled prior, given the files of all the analysis's priors."""

@@ -43,7 +43,10 @@ def of_replicates(
 
 
 def _skew(rows: Array) -> Array:
-    centred = rows - rows.mean(axis=1, keepdims=True)
+    # The ends are trimmed, so that one outlier counts as an extreme and not as skew.
+    trim = (rows.shape[1] + 20) // 30
+    middle = np.sort(rows, axis=1)[:, trim : rows.shape[1] - trim]
+    centred = middle - middle.mean(axis=1, keepdims=True)
     squared = centred * centred
     with np.errstate(all="ignore"):
         return np.nan_to_num((squared * centred).mean(axis=1) / squared.mean(axis=1) ** 1.5)
@@ -89,7 +92,7 @@ def of_normal_shape(sample: Sample, column: str) -> dict[str, Tails]:
         n = np.where(counts >= 5, counts, np.nan)
         share = np.minimum(farthest**2 / squares * n / (n - 1), 1)
         extreme = np.minimum(n * scipy.special.betaincc(0.5, (n - 2) / 2, share), 1)
-    return {"skew": of_law(scipy.stats.norm, z), "most extreme value": Tails(1.0, extreme)}
+    return {"most extreme value": Tails(1.0, extreme), "skew": of_law(scipy.stats.norm, z)}
 
 
 def of_dispersion(pearson: Array, mean: Array, variance: Array) -> Tails:

@@ -12,16 +12,15 @@ class Brief(logging.Filter):
     def __init__(self) -> None:
         super().__init__()
         self._last_progress: float | None = None
+        self._errors = ERRORS
 
     def filter(self, record: logging.LogRecord) -> bool:
         event = str(getattr(record, "event", ""))
         if event == "job_started" and self._last_progress is None:
-            self._last_progress = time.monotonic()
+            self._last_progress, self._errors = time.monotonic(), ERRORS.absolute()
         if self._last_progress is None:
-            text = str(record.msg)
-            is_warning = record.levelno > logging.INFO and not text.startswith("Using workflow")
-            return is_warning or text.startswith("Nothing to be done")
+            return record.levelno > logging.INFO or str(record.msg).startswith("Nothing to be")
         if event == "progress" and time.monotonic() > self._last_progress + PROGRESS_SECONDS:
             self._last_progress = time.monotonic()
             return True
-        return record.levelno > logging.INFO and not any(ERRORS.glob("*"))
+        return record.levelno > logging.INFO and not any(self._errors.glob("*"))

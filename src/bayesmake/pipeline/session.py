@@ -15,13 +15,12 @@ from bayesmake.config.yaml_file import read_config
 from bayesmake.errors import UserError, printable
 from bayesmake.pipeline import warm
 from bayesmake.pipeline.job import ERRORS, FROZEN_CONFIG, STATE
+from bayesmake.pipeline.last_words import last_words
 from bayesmake.pipeline.ledger import OUTDATED, RESULTS, Ledger, digest
 from bayesmake.pipeline.plan import Names
 from bayesmake.pipeline.settings import step_settings
 
 ALWAYS_NEW = STATE / "settings-changed"
-ANSWERS = RESULTS / "answers.json"
-REPORT = RESULTS / "report.html"
 
 
 @contextmanager
@@ -38,7 +37,8 @@ class Session:
         self._workflow = workflow
         self._settings: dict[str, str] = {}
         self._held = ExitStack()
-        self._has_started = self._wants_report = False
+        self._has_started = False
+        self._wanted: set[tuple[str, ...]] = set()
         self.ledger = Ledger(self._settings_or_none)
         with plain_errors():
             self._config = self._read_config()
@@ -48,7 +48,8 @@ class Session:
         if workflow.is_main_process:
             ALWAYS_NEW.mkdir(parents=True, exist_ok=True)
             os.utime(ALWAYS_NEW)
-            atexit.register(self._close)
+            # By the time Python exits, Snakemake has left the study's folder.
+            atexit.register(self._close, Path.cwd())
 
     def _read_config(self) -> dict[str, Any]:
         config: dict[str, Any] = {}
@@ -82,7 +83,7 @@ class Session:
 
     def param(self, step: str) -> Callable[[Any], str]:
         def of(wildcards: Any) -> str:
-            self._wants_report |= step == "write_report"
+            self._wanted.add((step, *wildcards))
             with plain_errors():
                 return self.settings(step, dict(wildcards.items()))
 
@@ -109,7 +110,7 @@ class Session:
             # The system drops this lock when its holder dies, so there is never one to clear.
             self._held.enter_context(FileLock(RESULTS / ".lock", timeout=0))
         except Timeout:
-            self._wants_report = False
+            self._wanted.clear()
             sys.exit("Error: another run is working in this folder. Wait for it, or stop it.")
         self._has_started = True
         shutil.rmtree(ERRORS, ignore_errors=True)
@@ -119,25 +120,30 @@ class Session:
         if self._workflow.local_exec:
             self._held.enter_context(warm.interpreter())
 
+    def run_steps_in_place(self) -> None:
+        """A cluster job would otherwise start srun, Snakemake and Python anew for each step."""
+        if self._workflow.remote_exec:
+            self._workflow.localrules(*(rule.name for rule in self._workflow.rules))
+            self._held.enter_context(warm.interpreter())
+            atexit.register(self._held.close)
+
     def _set_aside_outdated(self) -> None:
         moved = Ledger(self._settings_or_none).set_aside_outdated()
         folders = {path.parts[1] for path in moved if len(path.parts) > 2}
         for name in sorted(folders - self.study.analyses.keys()):
             print(f"'{name}' is not in the config: its results are now in {OUTDATED / name}.")
 
-    def _close(self) -> None:
+    def _close(self, folder: Path) -> None:
+        os.chdir(folder)
         with self._held:
             if self._has_started:
                 self._set_aside_outdated()
-        workflow = self._workflow
-        was_real_run = workflow.execution_settings and not workflow.output_settings.dryrun
-        lines = []
-        if was_real_run and self._wants_report and ANSWERS.exists() and REPORT.exists():
-            lines += [*json.loads(ANSWERS.read_bytes())["lines"], f"Report: {REPORT.absolute()}"]
-        if self._has_started:
-            errors = {tuple(json.loads(file.read_bytes() or "[]")) for file in ERRORS.glob("*")}
-            for name, text in sorted(filter(None, errors), key=str):
-                lines += [f"Error in analysis '{name}': {text}" if name else f"Error: {text}"]
+        if not self._workflow.execution_settings or self._workflow.output_settings.dryrun:
+            return
+        lines, failed = last_words(self._wanted, self._has_started)
         if lines:
             sys.stderr.flush()
             print(printable("\n".join(["", *lines])), flush=True)
+        if failed:
+            # Snakemake counts a fit that recorded its failure as done, and has chosen its status.
+            os._exit(1)

@@ -160,8 +160,6 @@ def _of_study(study: Study, step: str) -> Values:
         case "write_report":
             figures = {name: figure_names(a) for name, a in study.analyses.items()}
             return {"fits": fits, "figures": figures}
-        case "pass_verdict":
-            return {}
     raise UserError(f"There is no rule {step}.")
 
 

@@ -123,9 +123,11 @@ def _of_contrasts(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
     for row in rows.itertuples():
         middle, low, high = _figures(analysis, row, row.mean)
         size = f"{low} to {high}" if math.isnan(row.mean) else f"about {middle} ({low} to {high})"
+        side = "higher" if row.probability_positive >= 0.5 else "lower"
+        chance = percent(max(row.probability_positive, 1 - row.probability_positive), row.mcse)
         yield (
-            f"The {analysis.term(name).meaning} is higher in {row.group} than in {row.minus} with "
-            f"probability {percent(row.probability_positive, row.mcse)}; the difference is {size}."
+            f"The {analysis.term(name).meaning} is {side} in {row.group} than in {row.minus} with "
+            f"probability {chance}; the difference is {size}."
         )
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from bayesmake.numerals import counted
+from bayesmake.numerals import counted, listing
 from bayesmake.report.results import AnalysisResults
 from bayesmake.summaries import whole_numbers
 from bayesmake.summaries.tables import matching
@@ -53,9 +53,8 @@ def flags(analysis: AnalysisResults) -> list[str]:
     found = []
     for _, rows in kinds:
         others = list(rows["subject"].unique()[1:])
-        also = f" Also flagged: {', '.join(others[:4])}{', ...' * (len(others) > 4)}." * bool(
-            others
-        )
+        named = others[:4] + [f"{len(others) - 4:,} more"] * (len(others) > 4)
+        also = f" Also flagged: {listing(named)}." * bool(others)
         found.append(f"{_where(analysis, rows)}{rows['message'].iloc[0]}{also}")
     if "stan" in analysis.question.engines and (loosened := analysis.question.gate.loosened()):
         found.append(f"The gate was loosened: {'; '.join(loosened)}.")

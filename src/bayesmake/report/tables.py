@@ -59,8 +59,11 @@ def _from_csv(
     return _table(caption, rows, f"{left:,} more rows are in {file}.csv." if left > 0 else "")
 
 
-def _plain(value: Any, form: str = ".3g") -> str:
-    return "" if pd.isna(value) else format(value, form)
+def _plain(value: Any, form: str = "") -> str:
+    """To three significant digits, unless a format is given."""
+    if pd.isna(value):
+        return ""
+    return format(value, form) if form else measured(value, abs(value), 3)
 
 
 def _spread(row: Any) -> float:

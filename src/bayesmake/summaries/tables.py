@@ -80,7 +80,6 @@ def read_table(*paths: Path) -> pd.DataFrame:
             dtype=dict.fromkeys(TEXT_COLUMNS, str),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
         )
         return table.fillna(dict.fromkeys(TEXT_COLUMNS, ""))
 

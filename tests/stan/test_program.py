@@ -1,0 +1,44 @@
+import pytest
+
+from bayesmake.errors import UserError
+from bayesmake.stan import toolchain
+from bayesmake.stan.compiler import declarations
+from bayesmake.stan.program import Program
+
+
+@pytest.fixture
+def main(tmp_path):
+    (tmp_path / "R&D (1)").mkdir()
+    (tmp_path / "R&D (1)/my data.stan").write_text("int N;\n#include more.stan\n")
+    (tmp_path / "R&D (1)/more.stan").write_text("vector[N] y;\n")
+    text = (
+        '// #include gone.stan\ndata {\n#include "R&D (1)/my data.stan"\n}\nparameters { real a; }'
+    )
+    (tmp_path / "2 my model.stan").write_text(text, "utf-8-sig")
+    return tmp_path / "2 my model.stan"
+
+
+def test_includes_are_followed_and_count_in_the_checksum(main):
+    program = Program.read(main)
+    assert list(declarations(program, toolchain.provide(print))["inputs"]) == ["N", "y"]
+    (main.parent / "R&D (1)/more.stan").write_text("vector[N] x;\n")
+    assert Program.read(main).checksum != program.checksum
+
+
+def test_a_missing_include_is_named(main):
+    (main.parent / "R&D (1)/more.stan").unlink()
+    with pytest.raises(
+        UserError, match=r"no Stan file .*more\.stan, which .*my data\.stan includes"
+    ):
+        Program.read(main)
+
+
+def test_a_stated_cmdstan_is_used_or_refused(tmp_path, monkeypatch):
+    installed = toolchain.provide(print)
+    monkeypatch.setenv("CMDSTAN", str(installed.cmdstan))
+    monkeypatch.setenv("BAYESMAKE_CACHE", str(tmp_path / "cache"))
+    assert toolchain.provide(print).version == installed.version
+    assert not (tmp_path / "cache").exists()
+    monkeypatch.setenv("CMDSTAN", str(tmp_path))
+    with pytest.raises(UserError, match="is not CmdStan"):
+        toolchain.locate().version  # noqa: B018
