@@ -1,6 +1,8 @@
 """The `bayesmake` command. It imports a subcommand's code only when that is the one to run."""
 
 import argparse
+import gc
+import os
 import sys
 from pathlib import Path
 
@@ -36,13 +38,20 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(given: list[str]) -> None:
+    from bayesmake.pipeline import warm
+
+    flags = [argument for argument in given if argument.startswith("-")]
+    is_everyday = all(flag.startswith(EVERYDAY) for flag in flags)
+    if is_everyday and (os.cpu_count() or 1) > 1:
+        warm.start()  # Its imports overlap with Snakemake's.
+    gc.set_threshold(100_000)  # Collecting garbage during the imports finds none, slowly.
+
     from snakemake.cli import main as snakemake
     from snakemake.logging import logger
 
     from bayesmake.pipeline.brief import Brief
 
-    flags = [argument for argument in given if argument.startswith("-")]
-    if all(flag.startswith(EVERYDAY) for flag in flags):
+    if is_everyday:
         logger.addFilter(Brief())
     cores = [] if any(flag.startswith(CHOOSES_CORES) for flag in flags) else ["--cores", "all"]
     has_own_profile = Path("profiles/default").is_dir()

@@ -25,7 +25,6 @@ class Settings(BaseModel):
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
         defer_build=True,
-        use_attribute_docstrings=True,
     )
 
 

@@ -1,13 +1,42 @@
 """The config's JSON Schema, for editors, generated from the classes that check the config."""
 
+import ast
+import inspect
+import itertools
 import json
 from typing import Annotated, Any, Literal, Union
 
-from pydantic import Field, create_model
+from pydantic import BaseModel, Field, create_model
+from pydantic.json_schema import GenerateJsonSchema
 
+from bayesmake.config.fields import Settings
 from bayesmake.config.parse import DEFAULT_PRIOR_WORDS
 from bayesmake.config.study import Question, TopLevel
 from bayesmake.families import FAMILIES, family_class
+
+
+def descriptions(model: type[BaseModel]) -> dict[str, str]:
+    """The docstring under each key. Pydantic can collect them, but does so on every import."""
+    found = {}
+    for kind in reversed(model.__mro__):
+        if issubclass(kind, Settings) and kind.__module__ != __name__:
+            definition: Any = ast.parse(inspect.getsource(kind)).body[0]
+            for pair in itertools.pairwise(definition.body):
+                match pair:
+                    case ast.AnnAssign(ast.Name(key)), ast.Expr(ast.Constant(str(text))):
+                        found[key] = text
+    return found
+
+
+class _Described(GenerateJsonSchema):
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        generated, texts = super().model_schema(schema), descriptions(schema["cls"])
+        for key, about in generated["properties"].items():
+            about |= {"description": texts[key]} if key in texts else {}
+        return generated
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
 
 
 def _analysis(model: str) -> Any:
@@ -25,7 +54,7 @@ def _analysis(model: str) -> Any:
 def json_schema() -> str:
     analysis: Any = Annotated[Union[*map(_analysis, FAMILIES)], Field(discriminator="model")]
     config = create_model("bayesmake config", analyses=dict[str, analysis], __base__=TopLevel)
-    return json.dumps(config.model_json_schema(), indent=1) + "\n"
+    return json.dumps(config.model_json_schema(schema_generator=_Described), indent=1) + "\n"
 
 
 if __name__ == "__main__":

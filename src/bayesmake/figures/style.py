@@ -102,7 +102,9 @@ def panels(
 
 def label(axes: Axes, x: str = "", title: str = "", y: str = "") -> None:
     room = int(axes.get_position().width * WIDTH / INCHES_PER_LETTER) + 3
+    inches = axes.figure.bbox.height / axes.figure.dpi
     axes.set_xlabel(shortened(x, room))
+    axes.xaxis.set_label_coords(0.5, -0.27 / (axes.get_position().height * inches))
     axes.set_title(shortened(title, room))
     axes.set_ylabel(shortened(y))
     # Lower than usual, so that an offset such as +1e9 clears the axis's label.

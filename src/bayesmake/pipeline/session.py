@@ -1,6 +1,7 @@
 """One invocation of the Snakefile: loading the study, guarding its folder, and the last words."""
 
 import atexit
+import gc
 import json
 import os
 import shutil
@@ -34,6 +35,7 @@ def plain_errors() -> Iterator[None]:
 
 class Session:
     def __init__(self, workflow: Any) -> None:
+        gc.freeze()  # Snakemake's imports hold no garbage, and searching them is slow.
         self._workflow = workflow
         self._settings: dict[str, str] = {}
         self._held = ExitStack()
@@ -146,4 +148,5 @@ class Session:
             print(printable("\n".join(["", *lines])), flush=True)
         if failed:
             # Snakemake counts a fit that recorded its failure as done, and has chosen its status.
+            warm.stop()
             os._exit(1)

@@ -14,7 +14,7 @@ def main(address: str, scripts: str, *arguments: str) -> int:
         os.execv(sys.executable, [sys.executable, *arguments])
     streams = b"".join(descriptor.to_bytes(4, sys.byteorder) for descriptor in (0, 1, 2))
     connection.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)])
-    connection.sendall(marshal.dumps((name, arguments[0], os.getcwd(), dict(os.environ))))  # noqa: PTH109
+    connection.sendall(marshal.dumps((arguments[0], os.getcwd(), dict(os.environ))))  # noqa: PTH109
     return (connection.recv(1) or b"\1")[0]
 
 

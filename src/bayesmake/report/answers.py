@@ -1,5 +1,6 @@
 """Each analysis's answer in plain sentences, for the top of the page and the end of the run."""
 
+import functools
 import math
 import textwrap
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from bayesmake.summaries.tables import matching
 MOST_LISTED = 4
 
 
+@functools.cache
 def answer(analysis: AnalysisResults) -> list[str]:
     if not analysis.answering:
         return ["There is no answer: the fit failed its checks."]

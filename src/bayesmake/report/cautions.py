@@ -1,5 +1,7 @@
 """Whatever undermines or qualifies an analysis's answer, in sentences."""
 
+import functools
+
 import pandas as pd
 
 from bayesmake.numerals import counted, listing
@@ -33,10 +35,12 @@ def _of_status(analysis: AnalysisResults, status: str, opening: str) -> list[str
     ]
 
 
+@functools.cache
 def failures(analysis: AnalysisResults) -> list[str]:
     return _of_status(analysis, "failed", "The fit failed, so it gives no estimates:")
 
 
+@functools.cache
 def flags(analysis: AnalysisResults) -> list[str]:
     """One sentence for each prior and check; what bears on a hypothesis comes first."""
     flagged = matching(analysis.table("checks"), status="flagged")
@@ -71,6 +75,7 @@ def all_clear(analysis: AnalysisResults) -> str:
     return f"{converged} model was not checked against the data; the list of checks says why."
 
 
+@functools.cache
 def notes(analysis: AnalysisResults) -> list[str]:
     found = _of_status(analysis, "skipped", "Not fitted.")
     if dropped := analysis.fits[0].case.all_rows.about.get("rows_missing"):

@@ -14,7 +14,7 @@ from bayesmake.fitting.fit import Fit, distinguish, leading
 from bayesmake.summaries.tables import of_fit, read_table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class AnalysisResults:
     name: str
     question: Question

@@ -77,7 +77,7 @@ def read_table(*paths: Path) -> pd.DataFrame:
     def read(path: Path) -> pd.DataFrame:
         table = pd.read_csv(
             path,
-            dtype=dict.fromkeys(TEXT_COLUMNS, str),
+            dtype=dict.fromkeys(TEXT_COLUMNS, object),
             keep_default_na=False,
             na_values=[""],
         )
@@ -94,4 +94,5 @@ def of_fit(table: pd.DataFrame, fit: Fit) -> pd.DataFrame:
 
 
 def matching(table: pd.DataFrame, **values: Any) -> pd.DataFrame:
-    return table[np.logical_and.reduce([table[name] == value for name, value in values.items()])]
+    tests = [table[name].to_numpy() == value for name, value in values.items()]
+    return table.take(np.flatnonzero(np.logical_and.reduce(tests)))
