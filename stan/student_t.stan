@@ -3,7 +3,7 @@
 //
 // Everything arrives centred and scaled by bayesmake.maths.robust.coordinates: the unknowns z
 // are roughly standard Normal, and each sigma is near 1. Equal readings share one weighted term.
-// K and C are small, and at that size scalar loops compile and run faster than matrix algebra.
+// K and C are small, so loops over them compile and run faster than matrix algebra.
 functions {
   real dot(data array[] real a, array[] real x) {
     real total = a[1] * x[1];
@@ -74,9 +74,9 @@ data {
   int<lower=1> K;
   int<lower=1> C;
   int<lower=1> n; // rows
-  array[C + 1] int ends; // column c has the distinct readings ends[c] + 1 to ends[c + 1]
-  array[ends[C + 1]] real reading;
-  array[ends[C + 1]] real weight;
+  int<lower=1> R; // distinct readings in a column, padded with weights of 0
+  array[C] vector[R] reading;
+  array[C] vector[R] weight;
   array[C] real half_step; // 0 unless the column counts as rounded
   array[C, K] real effect;
 
@@ -103,6 +103,14 @@ data {
 }
 transformed data {
   real nu_unit = nu_shape / nu_rate / 4;
+  array[C] matrix[R, 3] powers;
+  for (c in 1 : C) {
+    for (i in 1 : R) {
+      for (j in 1 : 3) {
+        powers[c, i, j] = reading[c, i] ^ (j - 1);
+      }
+    }
+  }
 }
 parameters {
   array[K] real z_raw;
@@ -130,24 +138,30 @@ model {
     real expected = dot(effect[c], z);
     real per_unit = inv(sigma[c] * sqrt(nu));
     if (half_step[c] == 0) {
-      real origin = -expected * per_unit;
-      real misfit = 0;
-      for (i in ends[c] + 1 : ends[c + 1]) {
-        misfit = fma(weight[i], log1p(square(fma(reading[i], per_unit, origin))), misfit);
-      }
+      // 1 + (residual * per_unit)^2 is a quadratic in the reading: one product does them all.
+      real curvature = square(per_unit);
+      real slope = curvature * expected;
+      vector[3] terms;
+      terms[1] = fma(slope, expected, 1);
+      terms[2] = -2 * slope;
+      terms[3] = curvature;
+      real misfit = dot_product(weight[c], log(powers[c] * terms));
       total += n * (log_norm + log(per_unit)) - power * misfit;
     } else {
-      for (i in ends[c] + 1 : ends[c + 1]) {
-        real distance = abs(reading[i] - expected);
+      for (i in 1 : R) {
+        if (weight[c, i] == 0) {
+          break;
+        }
+        real distance = abs(reading[c, i] - expected);
         real near = asinh((distance - half_step[c]) * per_unit);
         real far = asinh((distance + half_step[c]) * per_unit);
         if (near >= 0) {
-          total += weight[i] * (log_norm + log_area(near, far, nu, node, share));
+          total += weight[c, i] * (log_norm + log_area(near, far, nu, node, share));
         } else {
           // The step holds the peak: take the two tails from 1, so errors do not add up over n.
           real outside = exp(log_norm + log_area(-near, 700, nu, node, share))
                          + exp(log_norm + log_area(far, 700, nu, node, share));
-          total += weight[i] * log1m(outside);
+          total += weight[c, i] * log1m(outside);
         }
       }
     }

@@ -50,7 +50,7 @@ def test_too_few_draws_are_cured_by_more():
 
 
 def test_divergences_are_cured_by_smaller_steps_the_same_way_each_time():
-    once, again = (garden_fit(HEADS, FEET, sampler={"adapt_delta": 0.05}).outcomes[0] for _ in "12")
+    once, again = (garden_fit(HEADS, FEET, sampler={"adapt_delta": 0.1}).outcomes[0] for _ in "12")
     assert once["attempts"][0]["divergences"] > 0
     assert once["attempts"][1]["adapt_delta"] == 0.95
     assert once["status"] == "ok"

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from bayesmake.config.fields import Probability, Settings, Whole
+from bayesmake.config.fields import Settings, Whole
 
 
 class Sampler(Settings):
@@ -14,7 +14,7 @@ class Sampler(Settings):
     """Draws kept from each chain."""
     iter_warmup: Whole | None = Field(None, ge=20, le=10**6)
     """Adaptation steps in each chain."""
-    adapt_delta: Probability | None = None
+    adapt_delta: float | None = Field(None, ge=0.1, lt=1)
     """Target acceptance rate; higher takes smaller steps."""
     max_treedepth: Whole | None = Field(None, ge=1, le=20)
     """A draw takes at most 2 to this power steps."""

@@ -79,7 +79,7 @@ class StanProblem:
     extras: Sequence[str] = ()
     """Variables that serve the checks, and are kept out of the tables and the gate."""
     is_light: bool = False
-    """Chains end so soon that one process runs them all, and 9 digits of output are enough."""
+    """Chains end so soon that one process runs them all, and 7 digits of output are enough."""
 
 
 def built_in_problem(

@@ -250,7 +250,8 @@ class RobustFamily(Family):
             frame.stan_data,
             to_parameters,
             adapt_delta=0.95 if is_rough else 0.8,
-            metric="dense_e" if rows.size > 200 else "diag_e",
+            # With more rows, sigma and nu become correlated.
+            metric="dense_e" if rows.size > 60 else "diag_e",
         )
 
 

@@ -58,7 +58,7 @@ class Stan:
                     output_dir=scratch,
                     parallel_chains=self._threads,
                     force_one_process_per_chain=not problem.is_light,
-                    sig_figs=9 if problem.is_light else 17,
+                    sig_figs=7 if problem.is_light else 17,
                     show_progress=False,
                     **settings,
                 )

@@ -110,7 +110,7 @@ def provide(say: Callable[[str], None]) -> Toolchain:
         if not complete.exists():
             say(
                 f"Installing CmdStan {PINNED} and its compiler from conda-forge into "
-                f"{cache_folder()} (once; about 210 MB to download and a minute to set up)."
+                f"{cache_folder()} (once; 210 MB to download, 2 GB on disk, about a minute)."
             )
             _install(toolchain)
             complete.touch()
@@ -145,3 +145,8 @@ def _install(toolchain: Toolchain) -> None:
             "free disk space, or set CMDSTAN to an existing installation."
         ) from None
     shutil.rmtree(downloads)
+    # conda-forge turns the precompiled header off; with it, every later compile takes half as long.
+    with (toolchain.cmdstan / "make" / "local").open("a") as settings:
+        settings.write("\nPRECOMPILED_HEADERS=true\n")
+    if (done := toolchain.make("examples/bernoulli/bernoulli")).returncode:
+        raise UserError(f"The new CmdStan cannot compile its example:\n{done.stdout[-2000:]}")

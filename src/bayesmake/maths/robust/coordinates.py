@@ -49,15 +49,16 @@ def coordinates(model: RobustModel) -> Coordinates:
             for edge in (common - half_steps[c], common + half_steps[c]):
                 walls.append((effects[c] / edge, c + 1, units[c] / abs(edge) / np.sqrt(n)))
 
+    longest = max(map(len, readings))
     followed = np.sqrt(information) * (half_steps == 0)
     pull = effects * followed[:, None] if n <= FEW_ROWS else np.empty(0)
     data = {
         "K": len(centre),
         "C": len(units),
         "n": n,
-        "ends": np.cumsum([0, *map(len, readings)]),
-        "reading": np.concatenate(readings),
-        "weight": np.concatenate([column.weights for column in model.columns]),
+        "R": longest,
+        "reading": [np.pad(values, (0, longest - len(values))) for values in readings],
+        "weight": [np.pad(c.weights, (0, longest - len(c.weights))) for c in model.columns],
         "half_step": half_steps / units,
         "effect": effects / units[:, None],
         "total_offset": (centre.sum() - model.total_mean) / model.total_sd,
