@@ -30,4 +30,4 @@ def thinned(draws: Draws, most: int) -> Draws:
 
 def standardised(values: Array) -> Array:
     """arviz-stats takes a range below 1e-15 for a constant, so the unit is divided out."""
-    return np.asarray((values - values.flat[0]) / (np.ptp(values) or 1))
+    return (values - values.flat[0]) / (np.ptp(values) or 1)

@@ -189,3 +189,14 @@ def test_three_slips_explain_the_published_probability():
     assert singly == pytest.approx([10.666, 10.722, 10.380, 1.634], abs=6e-4)
     assert probability(True, True, True) == pytest.approx(1.471, abs=6e-4)
     assert probability(True, True, True) == pytest.approx(1.4853, abs=2 * 0.012)
+
+
+@given(
+    counts=st.lists(st.sampled_from([1, 2, 100, 2**15 - 1, 2**15, 50_000]), min_size=1, max_size=4)
+)
+def test_moments_of_groups_that_straddle_blocks(counts):
+    y = np.random.default_rng(1).normal(size=sum(counts))
+    found = Sample({"y": y}, list(map(str, range(len(counts)))), np.array(counts)).moments("y")
+    groups = np.split(y, np.cumsum(counts)[:-1])
+    assert list(found.mean) == pytest.approx([group.mean() for group in groups])
+    assert list(found.squares) == pytest.approx([group.var() * len(group) for group in groups])

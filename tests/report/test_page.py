@@ -12,10 +12,14 @@ HOSTILE = ["<script>alert(1)</script>", "$x^$", "=1+1", "鶴と亀", "a very lon
 # Each text of an SVG that leaves its figure, or runs into another.
 CLIPPED_OR_OVERLAPPING = """() => {
   const page = document.documentElement.getBoundingClientRect();
-  const boxes = [...document.querySelectorAll("text")].map(t => [t.textContent, t.getBoundingClientRect()]);
-  const outside = b => b.left < page.left || b.right > page.right || b.top < page.top || b.bottom > page.bottom;
-  const meet = (a, b) => a.left + 1 < b.right && b.left + 1 < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
-  return boxes.filter(([_, a], i) => outside(a) || boxes.slice(0, i).some(([_, b]) => meet(a, b))).map(([t]) => t);
+  const texts = [...document.querySelectorAll("text")];
+  const boxes = texts.map(text => text.getBoundingClientRect());
+  const outside = a =>
+    a.left < page.left || a.right > page.right || a.top < page.top || a.bottom > page.bottom;
+  const meet = (a, b) =>
+    a.left + 1 < b.right && b.left + 1 < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
+  const isFaulty = (a, i) => outside(a) || boxes.slice(0, i).some(b => meet(a, b));
+  return texts.filter((_, i) => isFaulty(boxes[i], i)).map(text => text.textContent);
 }"""
 
 

@@ -6,6 +6,8 @@ from bayesmake.config.sampling import Gate
 from bayesmake.stan.gate import convergence, judge
 from bayesmake.stan.sampler import Run
 
+ONE_CHAIN = np.array([[0], [0], [0], [1]])
+
 
 def noise(seed=1):
     return np.random.default_rng(seed).normal(size=(4, 1000))
@@ -25,8 +27,8 @@ def symptoms(extra=None, **statistics):
         (np.ones((4, 1000)), set()),
         (1 + 2.2e-16 * (noise(3) > 0).cumprod(axis=1), set()),
         ((noise(3) > 0).astype(float), set()),
-        (noise(3) + [[0], [0], [0], [1]], {"rhat", "ess"}),
-        (1e-20 * (noise(3) + [[0], [0], [0], [1]]), {"rhat", "ess"}),
+        (noise(3) + ONE_CHAIN, {"rhat", "ess"}),
+        (1e-20 * (noise(3) + ONE_CHAIN), {"rhat", "ess"}),
         (np.repeat([[1.0], [2], [3], [4]], 1000, axis=1), {"rhat", "ess"}),
         (np.where(noise(3) > 3, np.nan, 1), {"not finite"}),
     ],

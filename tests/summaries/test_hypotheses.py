@@ -56,5 +56,5 @@ def test_a_contrast_of_identical_groups_uses_independent_draws():
     assert same.eti_high == pytest.approx(law.ppf(0.975), abs=4.5 * error)
     assert (shifted.group, shifted.minus, shifted.mean) == ("g0", "g2", pytest.approx(-1))
     assert shifted.probability_positive == pytest.approx(law.sf(1), abs=4.5 * shifted.mcse)
-    with pytest.raises(UserError, match="no group 'G1'. Did you mean 'g1'"):
+    with pytest.raises(UserError, match=r"no group 'G1'\. Did you mean 'g1'"):
         contrast(fit, [["g0", "G1"]], 0.95, 100)

@@ -1,4 +1,4 @@
-from bayesmake.config.fields import NAME_PATTERN
+from bayesmake.fields import NAME_PATTERN
 from bayesmake.figures.catalogue import FIGURES, figure_names
 from bayesmake.pipeline import plan
 from bayesmake.pipeline.session import Session

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from bayesmake.arrays import Draws
 from bayesmake.checks.findings import findings
 from bayesmake.families.conjugate import Belief
 from bayesmake.fitting.fit import Fit

@@ -74,7 +74,7 @@ def _least_tail(counts: Array) -> Array:
     total, below = counts.sum(axis=-1, keepdims=True), np.cumsum(counts, axis=-1)[..., :-1]
     levels = np.arange(1, RANKS) / RANKS
     law = scipy.stats.binom(total, levels)
-    return np.asarray(np.minimum(law.cdf(below), law.sf(below - 1)).min(axis=-1))
+    return np.minimum(law.cdf(below), law.sf(below - 1)).min(axis=-1)
 
 
 @functools.cache

@@ -42,8 +42,8 @@ def forecast(
         widths = _explore(future.widths, rows.size, future.present_width(), goal["width"])
         sizes = sorted(widths)
         passed = [widths[n][~np.isnan(widths[n])] for n in sizes]
-        levels = np.array([np.quantile(values, list(LEVELS.values())) for values in passed])
-        levels = dict(zip(LEVELS, levels.T, strict=True))
+        points = np.array([np.quantile(values, list(LEVELS.values())) for values in passed])
+        levels = dict(zip(LEVELS, points.T, strict=True))
         parts.append(
             keyed(
                 fit,
@@ -116,7 +116,7 @@ class _Future:
         return float(self._exact(self.belief)[0] if self.belief else self._sampled(self.draws))
 
     def _exact(self, belief: Any) -> Array:
-        return np.asarray(np.ptp(belief.marginals()[self.parameter].quantiles(self.tails), axis=0))
+        return np.ptp(belief.marginals()[self.parameter].quantiles(self.tails), axis=0)
 
     def _sampled(self, draws: Draws | None) -> float:
         return float(np.ptp(np.quantile(draws[self.parameter], self.tails))) if draws else math.nan

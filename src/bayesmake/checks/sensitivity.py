@@ -43,7 +43,7 @@ def distance(ordered: Array, base: Array, changed: Array) -> Array:
     def one_way(p: Array, q: Array) -> Array:
         # A second-order expansion: at these powers it is exact to 5 digits and needs no logs.
         divergence = (widths * (p - q) ** 2 / (p + q)).sum(axis=0) / (2 * np.log(2))
-        return np.asarray(np.sqrt(divergence / (widths * (p + q)).sum(axis=0)))
+        return np.sqrt(divergence / (widths * (p + q)).sum(axis=0))
 
     with np.errstate(invalid="ignore"):
         return np.nan_to_num(np.maximum(one_way(p, q), one_way(1 - p, 1 - q)))
@@ -51,7 +51,7 @@ def distance(ordered: Array, base: Array, changed: Array) -> Array:
 
 def _gradient(ordered: Array, base: Array, changed: list[Array]) -> Array:
     steps = (distance(ordered, base, weights) for weights in changed)
-    return np.asarray(sum(steps) / len(POWERS) / np.log2(POWERS[1]))
+    return sum(steps) / len(POWERS) / np.log2(POWERS[1])
 
 
 def closed_form_sensitivity(fit: Fit, family: ConjugateFamily) -> Iterator[pd.DataFrame]:
@@ -97,7 +97,7 @@ def _weights(term: Array, power: float) -> Array:
     log_weights = (power - 1) * (term - term.mean())
     if np.ptp(log_weights) > 1:
         log_weights = array_stats.power_scale_lw(term - term.mean(), power)
-    return np.asarray(np.exp(log_weights - log_weights.max()))
+    return np.exp(log_weights - log_weights.max())
 
 
 def _judged(

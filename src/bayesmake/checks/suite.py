@@ -14,7 +14,8 @@ from bayesmake.summaries.tables import by_group, stacked
 
 def check_fit(fit: Fit, priors: Archive, groups: Iterable[int]) -> pd.DataFrame:
     """`groups` counts off the groups of a model that must be checked one group at a time."""
-    family, parts = fit.case.family, []
+    family = fit.case.family
+    parts: list[pd.DataFrame] = []
     if not isinstance(family, ConjugateFamily):
         for index in groups:
             rows, fitted = fit.sample.group(index), fit.posterior(index, 0)

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, Union
 from pydantic import BaseModel, Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from bayesmake.config.fields import Settings
 from bayesmake.config.parse import DEFAULT_PRIOR_WORDS
 from bayesmake.config.study import Question, TopLevel
 from bayesmake.families import FAMILIES, family_class
+from bayesmake.fields import Settings
 
 
 def descriptions(model: type[BaseModel]) -> dict[str, str]:
@@ -42,10 +42,11 @@ class _Described(GenerateJsonSchema):
 def _analysis(model: str) -> Any:
     family: Any = family_class(model)
     prior: Any = family.Prior | Literal[DEFAULT_PRIOR_WORDS]
+    name: Any = Literal[model]
     return create_model(
         f"{model}_analysis",
         __doc__=family.__doc__,
-        model=(Literal[model], ...),
+        model=(name, ...),
         priors=(dict[str, prior], Field({}, description="Priors, by name.")),
         __base__=(Question, family),
     )

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from bayesmake.config.fields import (
+from bayesmake.config.sampling import Gate, Sampler
+from bayesmake.families.base import Family
+from bayesmake.fields import (
     Name,
     Positive,
     Probability,
@@ -17,8 +19,6 @@ from bayesmake.config.fields import (
     listed,
     one_of,
 )
-from bayesmake.config.sampling import Gate, Sampler
-from bayesmake.families.base import Family
 
 Engine = Literal["exact", "stan"]
 
@@ -26,9 +26,9 @@ Engine = Literal["exact", "stan"]
 class Data(Settings):
     source: str = Field(min_length=1)
     """A path from the study's folder, or an http(s) URL."""
-    sha256: str | None = Field(None, pattern=r"^[0-9a-fA-F]{64}$")
+    sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
     """The run stops if the file's checksum differs."""
-    retries: Whole = Field(3, ge=0, le=10)
+    retries: Whole = Field(default=3, ge=0, le=10)
     """Further tries after a download fails."""
     timeout: Positive = 30
     """Seconds to wait for a silent server."""
@@ -55,7 +55,7 @@ class Published(Settings):
     eti_high: float | None = None
     hdi_low: float | None = None
     hdi_high: float | None = None
-    probability: float | None = Field(None, ge=0, le=1)
+    probability: float | None = Field(default=None, ge=0, le=1)
     note: Text | None = None
 
     def figures(self) -> dict[str, float]:
@@ -81,7 +81,7 @@ class Forecast(Settings):
 
 
 class Calibration(Settings):
-    replicates: Whole = Field(1000, ge=20, le=100_000)
+    replicates: Whole = Field(default=1000, ge=20, le=100_000)
     """Simulated data sets to fit."""
 
 
@@ -117,7 +117,7 @@ class Question(Settings):
     """Known values of parameters, to check the estimates against."""
     published: list[Published] = []
     """A paper's figures, shown beside the recomputed ones."""
-    draws: Whole | None = Field(None, ge=100, le=10**7)
+    draws: Whole | None = Field(default=None, ge=100, le=10**7)
     """Independent draws from the prior and from exact posteriors."""
     sampler: Sampler = Sampler()
     gate: Gate = Gate()
@@ -132,7 +132,7 @@ class TopLevel(Settings):
     """The analyses, by name."""
     title: Text = "Bayesian estimates"
     """The report's heading."""
-    seed: Whole = Field(1, ge=0)
+    seed: Whole = Field(default=1, ge=0)
     """Every random stream derives from this."""
     interval: Probability = 0.95
     """The probability that each interval holds."""

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from bayesmake.arrays import Array, evenly_spaced
+
+BLOCK = 2**15
 
 
 def label_column(name: str) -> str:
@@ -95,14 +97,33 @@ class Sample:
         """A value for each group, ready to be combined with its rows."""
         return values if len(self.labels) == 1 else np.repeat(values, self.counts)
 
+    def central_sums(self, column: str, centre: Array, *powers: int) -> list[Array]:
+        """For each power, each group's sum of (value - centre) ** power."""
+        sums = np.zeros((len(powers), len(self.labels)))
+        # Blocks that fit the processor's cache are several times faster than whole columns.
+        for start in range(0, self.size, BLOCK):
+            values = self[column][start : start + BLOCK]
+            first, last = np.searchsorted(self.starts, [start + 1, start + len(values)])
+            groups = slice(first - 1, last)
+            edges = np.maximum(self.starts[groups] - start, 0)
+            deviations = values - np.repeat(centre[groups], np.diff(edges, append=len(values)))
+            for row, power in zip(sums, powers, strict=True):
+                row[groups] += np.add.reduceat(reduce(np.multiply, [deviations] * power), edges)
+        return list(sums)
+
     def moments(self, column: str) -> Moments:
-        # Two passes from a shifted origin keep the digits that 10000000.1 and .2 differ in.
-        origin = self[column][self.starts]
-        deviations = self[column] - self.per_row(origin)
-        shift = self.total(deviations) / self.counts
-        deviations -= self.per_row(shift)
-        squares = self.total(np.square(deviations, out=deviations))
-        return Moments(self.counts, origin + shift, squares)
+        if column not in self._moments:
+            # Two passes from a shifted origin keep the digits that 10000000.1 and .2 differ in.
+            origin = self[column][self.starts]
+            mean = origin + self.central_sums(column, origin, 1)[0] / self.counts
+            residual, squares = self.central_sums(column, mean, 1, 2)
+            squares = np.maximum(squares - residual**2 / self.counts, 0)
+            self._moments[column] = Moments(self.counts, mean, squares)
+        return self._moments[column]
+
+    @cached_property
+    def _moments(self) -> dict[str, Moments]:
+        return {}
 
     def save(self, path: Path) -> None:
         header = {"labels": self.labels, "counts": self.counts.tolist(), "about": self.about}

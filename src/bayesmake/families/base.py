@@ -13,8 +13,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from bayesmake.arrays import Array, Draws, thinned
-from bayesmake.config.fields import Settings
 from bayesmake.data.sample import Sample
+from bayesmake.fields import Settings
 from bayesmake.maths import tails
 from bayesmake.maths.tails import Tails
 

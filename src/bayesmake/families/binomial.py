@@ -13,10 +13,10 @@ import numpy as np
 import scipy
 
 from bayesmake.arrays import Array, Draws
-from bayesmake.config.fields import Positive, Settings, Text
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import BadCells, Needs, Term, whole_and_not_negative
 from bayesmake.families.conjugate import Belief, ConjugateFamily
+from bayesmake.fields import Positive, Settings, Text
 from bayesmake.maths import marginals, tails
 
 JEFFREYS = 0.5
@@ -127,7 +127,7 @@ class Binomial(ConjugateFamily):
 
     def log_likelihood(self, draws: Draws, rows: Sample) -> Array:
         successes, trials = rows[self.successes][:, None], self._trials(rows)[:, None]
-        return np.asarray(scipy.stats.binom.logpmf(successes, trials, draws["p"]))
+        return scipy.stats.binom.logpmf(successes, trials, draws["p"])
 
 
 def _at_most(successes: Array, failures: Array, alpha: Array, beta: Array) -> Array:

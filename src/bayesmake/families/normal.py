@@ -14,10 +14,10 @@ import numpy as np
 import scipy
 
 from bayesmake.arrays import Array, Draws
-from bayesmake.config.fields import Positive, Settings, Text
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import StanProblem, Term, built_in_problem
 from bayesmake.families.conjugate import Belief, ConjugateFamily, without_spread
+from bayesmake.fields import Positive, Settings, Text
 from bayesmake.maths import marginals, tails
 from bayesmake.resources import STAN
 
@@ -139,7 +139,7 @@ class Normal(ConjugateFamily):
 
     def log_likelihood(self, draws: Draws, rows: Sample) -> Array:
         y = rows[self.column][:, None]
-        return np.asarray(scipy.stats.norm.logpdf(y, draws["mu"], draws["sigma"]))
+        return scipy.stats.norm.logpdf(y, draws["mu"], draws["sigma"])
 
     def stan_program(self) -> Path:
         return STAN / "normal.stan"

@@ -12,10 +12,10 @@ import numpy as np
 import scipy
 
 from bayesmake.arrays import Array, Draws
-from bayesmake.config.fields import Positive, Settings, Text, one_of
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import Term
 from bayesmake.families.conjugate import Belief, ConjugateFamily, without_spread
+from bayesmake.fields import Positive, Settings, Text, one_of
 from bayesmake.maths import marginals, tails
 
 
@@ -81,7 +81,7 @@ class NormalKnownVariance(ConjugateFamily):
         if self.sigma != "sample":
             return np.full(len(sample.labels), self.sigma)
         n, _, squares = sample.moments(self.column)
-        return np.asarray(np.sqrt(squares / (n - 1)))
+        return np.sqrt(squares / (n - 1))
 
     def frozen(self, prior: Any, rows: Sample) -> tuple[Self, Any]:
         return self.model_copy(update={"sigma": float(self._sigma(rows)[0])}), prior
@@ -111,4 +111,4 @@ class NormalKnownVariance(ConjugateFamily):
 
     def log_likelihood(self, draws: Draws, rows: Sample) -> Array:
         y = rows[self.column][:, None]
-        return np.asarray(scipy.stats.norm.logpdf(y, draws["mu"], self.sigma))
+        return scipy.stats.norm.logpdf(y, draws["mu"], self.sigma)

@@ -11,7 +11,6 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from bayesmake.arrays import Array, Draws
-from bayesmake.config.fields import Settings, Text
 from bayesmake.data.sample import Sample, label_column
 from bayesmake.errors import UserError, did_you_mean, not_among
 from bayesmake.families.base import (
@@ -24,7 +23,8 @@ from bayesmake.families.base import (
     Term,
     Unavailable,
 )
-from bayesmake.stan.variables import as_declared, not_ints
+from bayesmake.families.stan_variables import as_declared, not_ints
+from bayesmake.fields import Settings, Text
 
 BLOCK = 256
 LINES_TO_ADD = {
@@ -78,7 +78,11 @@ class OwnStan(Family):
 
     def declared(self, program: dict[str, Any], supplied: list[str]) -> dict[str, Any]:
         inputs = program["inputs"]
-        keys = {"columns": self.columns, "levels": self.levels, "constants": self.constants}
+        keys: dict[str, Any] = {
+            "columns": self.columns,
+            "levels": self.levels,
+            "constants": self.constants,
+        }
         for key, names in (*keys.items(), ("priors", supplied), ("rows", [self.rows])):
             for name in names:
                 if name and name not in inputs:
@@ -165,8 +169,10 @@ class OwnStan(Family):
         values: dict[str, Any] = {self.rows or "N": rows.size}
         values |= {name: len(self._levels(rows, column)[0]) for name, column in self.levels.items()}
         for name, columns in self._mapping(rows.about).items():
-            is_matrix = isinstance(columns, list)
-            values[name] = np.column_stack([*map(cells, columns)]) if is_matrix else cells(columns)
+            if isinstance(columns, list):
+                values[name] = np.column_stack([cells(column) for column in columns])
+            else:
+                values[name] = cells(columns)
         return values
 
     def _data(
@@ -218,11 +224,11 @@ class OwnStan(Family):
 
     def power_scaling_terms(self, prior: Any, rows: Sample, fitted: Posterior) -> Draws:
         _require(rows, "lprior")
-        terms = {"prior": np.sum(fitted.extras["lprior"], axis=1)}
+        terms = {"prior": fitted.extras["lprior"][()].sum(axis=1)}
         if "log_lik" in fitted.extras:
-            terms["likelihood"] = sum(
-                b.sum(axis=0) for b in self.log_likelihoods(prior, rows, fitted)
-            )
+            stored = fitted.extras["log_lik"]
+            blocks = (stored[start : start + 64] for start in range(0, len(stored), 64))
+            terms["likelihood"] = np.concatenate([block.sum(axis=1) for block in blocks])
         return terms
 
     def log_likelihoods(self, prior: Any, rows: Sample, fitted: Posterior) -> Iterator[Array]:

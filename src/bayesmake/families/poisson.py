@@ -13,10 +13,10 @@ import numpy as np
 import scipy
 
 from bayesmake.arrays import Array, Draws
-from bayesmake.config.fields import Positive, Settings, Text
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import BadCells, Needs, Term, whole_and_not_negative
 from bayesmake.families.conjugate import Belief, ConjugateFamily
+from bayesmake.fields import Positive, Settings, Text
 from bayesmake.maths import marginals, tails
 
 JEFFREYS = 0.5
@@ -118,4 +118,4 @@ class Poisson(ConjugateFamily):
 
     def log_likelihood(self, draws: Draws, rows: Sample) -> Array:
         means = self._exposure(rows)[:, None] * draws["rate"]
-        return np.asarray(scipy.stats.poisson.logpmf(rows[self.column][:, None], means))
+        return scipy.stats.poisson.logpmf(rows[self.column][:, None], means)

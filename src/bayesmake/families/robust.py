@@ -10,7 +10,6 @@ import scipy
 from pydantic import Field
 
 from bayesmake.arrays import Array, Draws, flattened, thinned
-from bayesmake.config.fields import NumberOrSample, Positive, Settings, Text, one_of
 from bayesmake.data.sample import Sample
 from bayesmake.errors import not_among
 from bayesmake.families.base import (
@@ -23,6 +22,7 @@ from bayesmake.families.base import (
     built_in_problem,
     row_blocks,
 )
+from bayesmake.fields import NumberOrSample, Positive, Settings, Text, one_of
 from bayesmake.maths import tails
 from bayesmake.maths.robust.coordinates import FEW_ROWS, coordinates
 from bayesmake.maths.robust.model import RobustModel
@@ -53,7 +53,7 @@ class ScalePrior(Settings):
 class TailPrior(Settings):
     shape: Positive = 2
     rate: Positive = 0.1
-    min: float = Field(2, ge=0.5, le=100)
+    min: float = Field(default=2, ge=0.5, le=100)
     """The gamma prior is cut off below this."""
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from bayesmake.arrays import Array
-from bayesmake.config.fields import Positive, Text
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import Term
 from bayesmake.families.robust import NU, LocationPrior, NoisePrior, RobustFamily
+from bayesmake.fields import Positive, Text
 
 
 class StudentTPrior(NoisePrior):

@@ -11,10 +11,10 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from bayesmake.arrays import Array, Draws
-from bayesmake.config.fields import Text
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import Term
 from bayesmake.families.robust import NU, LocationPrior, NoisePrior, RobustFamily
+from bayesmake.fields import Text
 from bayesmake.maths.robust.whole_numbers import WholeNumbers, whole_number_posterior
 
 Kinds = dict[Text, dict[Text, float]]

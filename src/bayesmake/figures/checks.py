@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from bayesmake.arrays import evenly_spaced
 from bayesmake.checks import calibration as sbc
 from bayesmake.checks.sensitivity import CHECK, THRESHOLD
 from bayesmake.families.base import Unavailable
+from bayesmake.families.conjugate import ConjugateFamily
 from bayesmake.figures import style
 from bayesmake.figures.distributions import histogram
 from bayesmake.figures.material import Material, of_group
@@ -38,9 +40,9 @@ def _predictive(material: Material, stage: str, colour: str) -> Drawn:
         raise NothingToDraw(why)
     figure, axes = style.panels(len(cells[:6]), across=2, left=0.7, gap=0.55)
     for panel, (view, column, (observed, simulated)) in zip(axes, cells, strict=False):
-        ranks = np.unique(np.linspace(0, len(observed) - 1, 80).astype(int))
+        ranks = evenly_spaced(len(observed), 80)
         levels = (ranks + 0.5) / len(observed)
-        ordered = np.sort(simulated[:: max(1, len(simulated) // REPLICATES)], axis=1)[:, ranks]
+        ordered = [np.sort(simulated[i])[ranks] for i in evenly_spaced(len(simulated), REPLICATES)]
         low, high = np.quantile(ordered, [0.025, 0.975], axis=0, method="nearest")
         panel.fill_betweenx(
             levels, low, high, color=colour, alpha=0.3, lw=0, label=f"{stage} predicts"
@@ -95,8 +97,9 @@ def engine_agreement(material: Material) -> Drawn:
     if not sampled:
         raise NothingToDraw("No Stan fit passed its gate.")
     view = material.views(sampled[:1], sampled[0].sample.labels[0])[0]
-    assert view.fit.closed_prior
-    exact = view.fit.case.family.update(view.fit.closed_prior.select([0]), view.rows)  # type: ignore[attr-defined]
+    case = view.fit.case
+    assert isinstance(case.family, ConjugateFamily)
+    exact = case.family.posterior(case.prior, view.rows)
     figure, axes = style.panels(len(view.fitted.draws))
     for panel, (name, marginal) in zip(axes, exact.marginals().items(), strict=True):
         draws, (low, high) = view.fitted.draws[name], marginal.quantiles([0.001, 0.995])[:, 0]

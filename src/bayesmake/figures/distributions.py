@@ -23,8 +23,11 @@ def histogram(values: Array) -> tuple[Array, Array]:
     else:
         bins = int(np.clip(2 * values.size ** (1 / 3), 5, 60))
         high = high if high > low else low + (abs(low) or 1) / 100
-    counts, edges = np.histogram(values - low, bins, (0, high - low))
-    return counts, edges + low
+    counts = np.zeros(bins, int)
+    for block in np.array_split(values, 1 + values.size // 2**15):
+        places = ((block - low) * (bins / (high - low))).astype(int)
+        counts += np.bincount(np.minimum(places, bins - 1), minlength=bins)
+    return counts, np.linspace(low, high, bins + 1)
 
 
 def data(material: Material) -> Drawn:

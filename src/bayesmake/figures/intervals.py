@@ -1,5 +1,7 @@
 """Estimates with their intervals, side by side."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -108,7 +110,7 @@ def elements(material: Material) -> Drawn:
     figure, axes = style.panels(len(variables), across=2, height=1.6, left=0.85, gap=0.8)
     for panel, (name, rows) in zip(axes, variables, strict=True):
         x, is_crowded = np.arange(1, len(rows) + 1), len(rows) > MOST_LABELS
-        look = {"color": POSTERIOR, "rasterized": is_crowded}
+        look: dict[str, Any] = {"color": POSTERIOR, "rasterized": is_crowded}
         panel.vlines(x, rows["eti_low"], rows["eti_high"], alpha=0.3 if is_crowded else 1, **look)
         panel.plot(x, rows["median"], "o", markersize=1 if is_crowded else 4, **look)
         panel.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))

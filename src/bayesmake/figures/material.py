@@ -30,7 +30,7 @@ class Curve:
     def quantiles(self, *levels: float) -> Array:
         if isinstance(self.source, Marginal):
             return self.source.quantiles(levels)[:, 0]
-        return np.asarray(np.quantile(self.source, levels, method="nearest"))
+        return np.quantile(self.source, levels, method="nearest")
 
     def density(self, low: float, high: float) -> tuple[Array, Array]:
         start, end = self.quantiles(0.0002, 0.9998)

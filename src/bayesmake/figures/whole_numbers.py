@@ -33,7 +33,13 @@ def whole_numbers(material: Material) -> Drawn:
             panel.bar(axes_values[0], chance.reindex(axes_values[0]).fillna(0), color=POSTERIOR)
             style.mark_truth(panel, material.truth.get(shown[0]))
         else:
-            _map(panel, chance, *axes_values, [material.truth.get(kind) for kind in shown])
+            _map(
+                panel,
+                chance,
+                axes_values[0],
+                axes_values[1],
+                [material.truth.get(kind) for kind in shown],
+            )
         side = [*shown, "probability"][1] if panel is axes[0] else ""
         style.label(panel, shown[0], view.name, side)
     others = ", summed over the other kinds" * (len(kinds) > 2)

@@ -37,7 +37,7 @@ def write_archive(path: Path, entries: Iterable[tuple[str, Entry]]) -> None:
             for part, arrays in packed.items():
                 group[part] = np.stack(list(arrays.values()))
             for name, values in entry.extras.items():
-                group[f"extras/{name}"] = values
+                group.copy(values, f"extras/{name}")
 
 
 class Archive(Mapping[str, Entry]):

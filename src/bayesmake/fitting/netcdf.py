@@ -70,7 +70,7 @@ def _as_tensors(draws: Draws) -> Draws:
         last = max(parts)
         tensors[name] = np.empty((*parts[last].shape, *(i + 1 for i in last)))
         for position, values in parts.items():
-            tensors[name][:, :, *position] = values
+            np.moveaxis(tensors[name], (0, 1), (-2, -1))[position] = values
     return tensors
 
 
@@ -81,7 +81,8 @@ def _side_by_side(groups: list[dict[str, Draws]], section: str, name: str) -> Ar
     widest = np.max([values.shape for values in arrays], axis=0)[2:]
     joined = np.full((len(arrays[0]), size, len(arrays), *widest), np.nan)
     for index, values in enumerate(arrays):
-        joined[:, :, index, *map(slice, values.shape[2:])] = values[:, :size]
+        corner = tuple(map(slice, values[:, :size].shape))
+        joined[:, :, index][corner] = values[:, :size]
     return joined
 
 

@@ -22,13 +22,13 @@ class Marginal:
     sd: Array
 
     def cdf(self, x: Array | float) -> Array:
-        return np.asarray(self.law.cdf(x, *self.shapes, self.loc, self.scale))
+        return self.law.cdf(x, *self.shapes, self.loc, self.scale)
 
     def sf(self, x: Array | float) -> Array:
-        return np.asarray(self.law.sf(x, *self.shapes, self.loc, self.scale))
+        return self.law.sf(x, *self.shapes, self.loc, self.scale)
 
     def logpdf(self, x: Array) -> Array:
-        return np.asarray(self.law.logpdf(x, *self.shapes, self.loc, self.scale))
+        return self.law.logpdf(x, *self.shapes, self.loc, self.scale)
 
     def quantiles(self, probabilities: Any) -> Array:
         """A row for each probability, a column for each group."""
@@ -43,7 +43,7 @@ class Marginal:
             low, high = (
                 self.law.logpdf(self.law.ppf(p, *shapes), *shapes) for p in (below, below + mass)
             )
-            return np.asarray(np.tanh(low - high))
+            return np.tanh(low - high)
 
         shapes, _ = self._distinct_shapes
         margin = 1e-9 * (1 - mass)
@@ -64,7 +64,7 @@ class Marginal:
         return tuple(distinct), which
 
     def _placed(self, standard: Array) -> Array:
-        return np.asarray(self.loc + self.scale * standard[:, self._distinct_shapes[1]])
+        return self.loc + self.scale * standard[:, self._distinct_shapes[1]]
 
 
 def _above(values: Array, limit: float) -> Array:

@@ -54,7 +54,7 @@ def _skew(rows: Array) -> Array:
 
 def _middle_spread(rows: Array) -> Array:
     ordered, quarter = np.sort(rows, axis=1), rows.shape[1] // 4
-    return np.asarray(ordered[:, -1 - quarter] - ordered[:, quarter])
+    return ordered[:, -1 - quarter] - ordered[:, quarter]
 
 
 # A few outliers are the likelihood's business, so a prior is judged on the bulk of the data.
@@ -73,16 +73,15 @@ POSTERIOR_STATISTICS: dict[str, Statistic] = {
 def of_normal_shape(sample: Sample, column: str) -> dict[str, Tails]:
     """Skew and the most extreme value, whose laws are the same for every Normal population."""
     counts, mean, squares = sample.moments(column)
-    deviations = sample[column] - sample.per_row(mean)
-    farthest = np.maximum(
-        sample.total(deviations, np.maximum), -sample.total(deviations, np.minimum)
+    lowest, highest = (sample.total(sample[column], f) for f in (np.minimum, np.maximum))
+    farthest, (cubes,) = (
+        np.maximum(highest - mean, mean - lowest),
+        sample.central_sums(column, mean, 3),
     )
-    cubes = np.square(deviations)
-    cubes *= deviations
     with np.errstate(all="ignore"):
         # D'Agostino's transformation to a standard Normal, which holds from 8 rows.
         n = np.where(counts >= 8, counts, np.nan)
-        skew = sample.total(cubes) / n / (squares / n) ** 1.5
+        skew = cubes / n / (squares / n) ** 1.5
         skew *= np.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
         kurtosis = 3 * (n**2 + 27 * n - 70) * (n + 1) * (n + 3)
         kurtosis /= (n - 2) * (n + 5) * (n + 7) * (n + 9)

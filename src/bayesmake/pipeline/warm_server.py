@@ -7,6 +7,7 @@ import os
 import resource
 import runpy
 import select
+import shutil
 import signal
 import socket
 import sys
@@ -14,6 +15,7 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from pathlib import Path
 
 from bayesmake.resources import SCRIPTS
 
@@ -117,5 +119,8 @@ def _run_job(client: socket.socket, finished: threading.Event) -> int:
 
 if __name__ == "__main__":
     preload()
-    serve(socket.socket(fileno=int(sys.argv[1])))
+    inherited = socket.socket(fileno=int(sys.argv[1]))
+    serve(inherited)
+    # Snakemake was killed, or it would have removed the folder and ended this process itself.
+    shutil.rmtree(Path(inherited.getsockname()).parent, ignore_errors=True)
     os._exit(0)  # Tearing down the imports would only take time.

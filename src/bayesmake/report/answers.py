@@ -65,7 +65,7 @@ def _of_estimates(analysis: AnalysisResults, first: Fit) -> Iterator[str]:
         if len(whole := analysis.table("integer_posterior", fit)):
             yield _sentence(_context(analysis, fit) + _whole_counts(analysis, whole))
             continue
-        clauses = []
+        clauses: list[str] = []
         for name in fit.headline_parameters[: None if fit is first else 1]:
             (row,) = _posterior(analysis, fit, name).itertuples()
             middle, low, high = _figures(analysis, row, row.median)
@@ -120,7 +120,7 @@ def _of_contrasts(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
     rows = matching(table, parameter=name)
     if len(rows) > MOST_LISTED:
         clear = int(((rows["eti_low"] > 0) | (rows["eti_high"] < 0)).sum())
-        yield f"The interval for the difference in {name} excludes 0 in {clear:,} of {len(rows):,} pairs."
+        yield f"In {clear:,} of {len(rows):,} pairs, the difference in {name} is clear of 0."
         return
     for row in rows.itertuples():
         middle, low, high = _figures(analysis, row, row.mean)
@@ -202,7 +202,8 @@ def comparison_answers(results: Results) -> Iterator[tuple[str, list[str], list[
     if results.comparisons.empty:
         return
     for name, table in results.comparisons.groupby("comparison", sort=False):
-        sentences, doubts = [], []
+        sentences: list[str] = []
+        doubts: list[str] = []
         for row in table[: 2 * MOST_LISTED].itertuples():
             model = ", ".join(filter(None, [row.prior, f"n = {row.n}", row.group]))
             if row.status == "refused":

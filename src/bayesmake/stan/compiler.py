@@ -20,7 +20,12 @@ def declarations(program: Program, toolchain: Toolchain) -> dict[str, Any]:
     """The variables of each block, with their types, from stanc."""
     with TemporaryDirectory(prefix="bayesmake") as scratch:
         program.write(Path(scratch))
-        command = [toolchain.cmdstan / "bin" / "stanc", "--info", "--include-paths=.", program.main]
+        command = [
+            str(toolchain.cmdstan / "bin/stanc"),
+            "--info",
+            "--include-paths=.",
+            program.main,
+        ]
         done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
     if done.returncode:
         raise UserError(f"Stan cannot read the program.\n{done.stderr.strip()}")

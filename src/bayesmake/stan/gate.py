@@ -18,7 +18,7 @@ MOST_ATTEMPTS = 4
 MIN_BFMI = 0.3
 HOPELESS_RHAT = 1.5
 MOST_DENSE = 100
-DEFAULTS = {
+DEFAULTS: dict[str, Any] = {
     "chains": 4,
     "iter_warmup": 1000,
     "iter_sampling": 1000,

@@ -11,7 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import cmdstanpy
+import h5py
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 from bayesmake.arrays import Array, Draws
 from bayesmake.errors import UserError
@@ -25,6 +28,11 @@ _CAUSE = re.compile("Exception: |Log probability |Gradient evaluated")
 _NOISE = re.compile(r"Exception: |\S*/(?=\w+\.stan)")
 
 
+cmdstanpy.utils.get_logger().disabled = True
+# CmdStanPy would hold each chain's whole file in memory to count its lines; _read does that too.
+cmdstanpy.CmdStanMCMC._validate_csv_files = lambda self: None  # type: ignore[method-assign]
+
+
 class Refused(Exception):
     """Stan gave up, say on data that the program rejects; the message is its reason."""
 
@@ -36,12 +44,11 @@ class Run:
     statistics: Draws
     """The sampler's own columns, such as divergent__."""
     extras: Draws
-    """Each (chain * draw, element)."""
+    """Each (chain * draw, element), in an HDF5 dataset."""
 
 
 class Stan:
     def __init__(self, snapshot: Path, threads: int, say: Callable[[str], None]) -> None:
-        cmdstanpy.utils.get_logger().disabled = True
         program, toolchain = Program.load(snapshot), provide(say)
         self.version = toolchain.version
         # Given the source as well, CmdStanPy would compile it again, with no lock.
@@ -88,14 +95,14 @@ def _read(files: list[str], names: Sequence[str], size: int, problem: StanProble
     variables = np.array([name.split("[")[0] for name in names])
     pointwise = {name: variables == name for name in problem.extras if name in variables}
     extras = {name: _on_disk(len(files) * size, int(at.sum())) for name, at in pointwise.items()}
-    kept = np.flatnonzero(~np.isin(variables, list(pointwise)))
+    kept = np.flatnonzero(~np.isin(variables, list(pointwise))).tolist()
     table = np.empty((len(kept), len(files) * size))
     filled = 0
     for file in files:
-        with Path(file).open() as text:
-            lines = (line for line in text if not line.startswith(("#", "lp__")))
+        with Path(file).open("rb") as text:
+            lines = (line for line in text if not line.startswith((b"#", b"lp__")))
             while block := list(itertools.islice(lines, 1 + CELLS_AT_ONCE // len(names))):
-                values = np.loadtxt(block, delimiter=",", ndmin=2)
+                values = _numbers(block).reshape(len(block), len(names))
                 rows, filled = slice(filled, filled + len(values)), filled + len(values)
                 table[:, rows] = values[:, kept].T
                 for name, at in pointwise.items():
@@ -107,6 +114,15 @@ def _read(files: list[str], names: Sequence[str], size: int, problem: StanProble
     return Run(problem.to_parameters(columns), statistics, extras)
 
 
+def _numbers(lines: list[bytes]) -> Array:
+    """As one column, which Arrow parses equally fast however wide the lines are."""
+    text = pa.BufferReader(b"".join(lines).replace(b",", b"\n"))
+    reading = pa.csv.ReadOptions(column_names=["x"], use_threads=False)
+    converting = pa.csv.ConvertOptions(column_types={"x": pa.float64()}, null_values=[])
+    return pa.csv.read_csv(text, reading, convert_options=converting)["x"].to_numpy()
+
+
 def _on_disk(rows: int, columns: int) -> Array:
-    with tempfile.TemporaryFile() as backing:
-        return np.memmap(backing, float, shape=(rows, columns))
+    with tempfile.NamedTemporaryFile() as backing:
+        file = h5py.File(backing.name, "w", locking=False)
+    return file.create_dataset("values", (rows, columns), float)

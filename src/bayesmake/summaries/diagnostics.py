@@ -1,5 +1,7 @@
 """diagnostics.csv: whether each group was fitted, and how the sampler fared."""
 
+from typing import Any
+
 import pandas as pd
 
 from bayesmake.fitting.fit import Fit
@@ -13,7 +15,7 @@ COLUMNS = ["status", "attempts", *FIGURES, *SETTINGS, "reason"]
 
 def diagnose(fit: Fit) -> pd.DataFrame:
     attempts = [outcome.get("attempts", []) for outcome in fit.outcomes]
-    last = [tried[-1] if tried else {} for tried in attempts]
+    last: list[dict[str, Any]] = [tried[-1] if tried else {} for tried in attempts]
     table = keyed(
         fit,
         fit.case.sample,

@@ -20,7 +20,7 @@ COLUMNS = ["stage", "parameter", "interval", *FIGURES, "mcse_mean", "ess_bulk", 
 def summarise(fit: Fit, priors: Archive, interval: float) -> pd.DataFrame:
     if not fit.sample.labels:
         return stacked([], COLUMNS)
-    parts = []
+    parts: list[pd.DataFrame] = []
     if (prior := fit.closed_prior) is None:
         parts.extend(_from_draws(fit, priors, "prior", interval))
     elif prior.is_proper():

@@ -42,8 +42,8 @@ def whole_numbers(fit: Fit, groups: Iterable[int], interval: float) -> pd.DataFr
                 mass_left_out=found.left_out + found.probabilities[~listed].sum(),
             )
         )
-    columns = ["probability", "in_credible_set", "interval", "mass_left_out"]
-    return stacked(parts, [*family.whole_parameters(), *columns])
+    figures = ["probability", "in_credible_set", "interval", "mass_left_out"]
+    return stacked(parts, [*family.whole_parameters(), *figures])
 
 
 def whole_interval(table: pd.DataFrame, kind: str) -> tuple[int, int]:

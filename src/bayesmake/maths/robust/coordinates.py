@@ -47,7 +47,7 @@ def coordinates(model: RobustModel) -> Coordinates:
         common = shifts[c] + model.columns[c].offsets[model.columns[c].weights.argmax()]
         if abs(common) < 0.95 * half_steps[c]:
             for edge in (common - half_steps[c], common + half_steps[c]):
-                walls.append((effects[c] / edge, c + 1, units[c] / abs(edge) / np.sqrt(n)))
+                walls.append((effects[c] / edge, int(c) + 1, units[c] / abs(edge) / np.sqrt(n)))
 
     longest = max(map(len, readings))
     followed = np.sqrt(information) * (half_steps == 0)
@@ -73,7 +73,7 @@ def coordinates(model: RobustModel) -> Coordinates:
         "pull": pull.tolist(),
         "W": len(walls),
         "wall": [normal.tolist() for normal, _, _ in walls],
-        "wall_column": [int(column) for _, column, _ in walls],
+        "wall_column": [column for _, column, _ in walls],
         "wall_give": [give for _, _, give in walls],
         "Q": len(NODES),
         "node": (NODES + 1) / 2,

@@ -34,10 +34,10 @@ class RobustModel:
 
     def log_prior_of_sigma(self, column: int, sigma: Array) -> Array:
         squared = (sigma / self.sigma_scales[column]) ** 2
-        return np.asarray(-(self.sigma_df + 1) / 2 * np.log1p(squared / self.sigma_df))
+        return -(self.sigma_df + 1) / 2 * np.log1p(squared / self.sigma_df)
 
     def log_prior_of_nu(self, nu: Array) -> Array:
-        return np.asarray((self.nu_shape - 1) * np.log(nu) - self.nu_rate * nu)
+        return (self.nu_shape - 1) * np.log(nu) - self.nu_rate * nu
 
     def draw_prior(self, rng: np.random.Generator, size: int) -> tuple[Array, Array, Array]:
         """x and sigma, with a row for each element, and nu."""
@@ -49,7 +49,7 @@ class RobustModel:
         kept = scipy.special.gammaincc(self.nu_shape, self.nu_rate * self.nu_min)
         if kept < 0.5:
             levels = kept * (1 - rng.random(size))
-            return np.asarray(scipy.special.gammainccinv(self.nu_shape, levels) / self.nu_rate)
+            return scipy.special.gammainccinv(self.nu_shape, levels) / self.nu_rate
         nu = np.zeros(size)
         while (low := nu <= self.nu_min).any():
             nu[low] = rng.gamma(self.nu_shape, 1 / self.nu_rate, low.sum())

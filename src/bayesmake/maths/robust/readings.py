@@ -71,12 +71,12 @@ class Readings:
         if self.half_step:
             return total
         sigma, nu = sigma[..., 0], nu[..., 0]
-        return np.asarray(self.n * _log_t(0.0, sigma, nu) - (nu + 1) / 2 * total)
+        return self.n * _log_t(0.0, sigma, nu) - (nu + 1) / 2 * total
 
 
 def _log_t(residuals: Array | float, sigma: Array, nu: Array) -> Array:
     peak = -scipy.special.betaln(0.5, nu / 2) - np.log(nu) / 2 - np.log(sigma)
-    return np.asarray(peak - (nu + 1) / 2 * np.log1p((residuals / sigma) ** 2 / nu))
+    return peak - (nu + 1) / 2 * np.log1p((residuals / sigma) ** 2 / nu)
 
 
 def last_place(values: Array) -> float:

@@ -108,7 +108,7 @@ class _Integrator:
         def integrand(log_sigma: Array, which: Array) -> Array:
             sigma = np.exp(log_sigma)
             likelihood = readings.log_likelihood(at_expected[which], sigma, at_nu[which])
-            return np.asarray(likelihood + self.model.log_prior_of_sigma(column, sigma) + log_sigma)
+            return likelihood + self.model.log_prior_of_sigma(column, sigma) + log_sigma
 
         # The further the expected value is from the readings, the larger sigma must be.
         misfit = np.maximum(np.abs(at_expected - readings.median) - readings.half_step, 0)
@@ -126,7 +126,7 @@ def _log_sum(values: Array) -> Array:
     """Over the last axis; several times faster than SciPy's general logsumexp."""
     peak = np.maximum(values.max(axis=-1), np.finfo(float).min)
     with np.errstate(divide="ignore"):
-        return np.asarray(peak + np.log(np.exp(values - peak[..., None]).sum(axis=-1)))
+        return peak + np.log(np.exp(values - peak[..., None]).sum(axis=-1))
 
 
 def _integrate(log_f: Callable[[Array, Array], Array], ranges: Array, points: int) -> Array:

@@ -11,7 +11,7 @@ LARGEST_INT = 2**31 - 1
 
 
 def not_ints(values: Array) -> Array:
-    return np.asarray((values != np.floor(values)) | (np.abs(values) > LARGEST_INT))
+    return (values != np.floor(values)) | (np.abs(values) > LARGEST_INT)
 
 
 def as_declared(name: str, value: Any, declaration: dict[str, Any]) -> Any:
