@@ -2,8 +2,8 @@
 
 import json
 
-from bayesmake.data.prepare import prepare
 from bayesmake.families import load_family
+from bayesmake.fitting.prepare import prepare
 from bayesmake.numerals import counted
 from bayesmake.pipeline.job import Job, run
 

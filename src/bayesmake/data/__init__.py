@@ -1,1 +1,1 @@
-"""From a source of data to the rows that a model sees."""
+"""Fetching and reading tables, and the Sample that holds their rows."""

@@ -1,1 +1,1 @@
-"""Prior draws and posterior fits, and the files that hold them."""
+"""Prepared rows, prior draws and posterior fits, and the files that hold them."""

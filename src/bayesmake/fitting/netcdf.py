@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import h5netcdf
+import h5py
 import numpy as np
 
 from bayesmake.arrays import Array, Draws
@@ -95,7 +96,7 @@ def _write(section: Any, arrays: Draws, has_draws: bool, sample: Sample) -> None
             if axis not in section.dimensions:
                 section.dimensions[axis] = length
                 if axis == "group":
-                    section.create_variable(axis, (axis,), str)[:] = sample.labels
+                    section.create_variable(axis, (axis,), h5py.string_dtype())[:] = sample.labels
                 else:
                     section.create_variable(axis, (axis,), data=np.arange(length))
         is_flag = name == "diverging"

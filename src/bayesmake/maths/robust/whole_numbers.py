@@ -98,7 +98,7 @@ class _Integrator:
                 joint += self._over_sigma(column, values, nu)[which]
             return _log_sum(joint.T)[None]
 
-        _integrate(over_counts, np.array([self.nu_range]), 20)
+        _integrate(over_counts, np.array([self.nu_range]), 40)
         return _log_sum(joint)
 
     def _over_sigma(self, column: int, expected: Array, nu: Array) -> Array:
@@ -143,7 +143,7 @@ def _integrate(log_f: Callable[[Array, Array], Array], ranges: Array, points: in
         result[which] = _log_sum(values) + np.log(step)
         alive = values >= values.max(axis=1, keepdims=True) - NEGLIGIBLE
         first, last = alive.argmax(axis=1), points - 1 - alive[:, ::-1].argmax(axis=1)
-        again = (first == 0) | (last == points - 1) | (last - first < points * 0.4)
+        again = (first == 0) | (last == points - 1) | (last - first < points * 0.5)
         if not again.any():
             break
         start = np.where(first == 0, -points / 3, first - 1.5)
