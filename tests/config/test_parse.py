@@ -73,6 +73,7 @@ def test_a_mistake_names_its_key_and_the_fix(parse, keys, words):
         ("analysis: {}", "Did you mean 'analyses'"),
         ("seed: 1\nseed: 2", 'line 2: found duplicate key "seed"'),
         ("analyses:\n\ta: 1", "line 2: YAML does not allow tabs"),
+        ("title:\u00a0x\nseed: 1", "no-break"),
         ("a: [1,\nb: 2", "line 2"),
         ("title: µ".encode("cp1252"), "Save it as UTF-8"),
         ("a: " + "[" * 5000 + "]" * 5000, "more than 20 levels"),

@@ -42,3 +42,22 @@ def test_a_stated_cmdstan_is_used_or_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("CMDSTAN", str(tmp_path))
     with pytest.raises(UserError, match="is not CmdStan"):
         toolchain.locate().version  # noqa: B018
+
+
+def test_an_installation_that_was_cut_short_is_not_trusted(tmp_path, monkeypatch):
+    if not toolchain.locate().is_managed:
+        pytest.skip("CmdStan comes from the environment")
+    monkeypatch.setenv("BAYESMAKE_CACHE", str(tmp_path))
+    attempts = []
+
+    def install(chosen):
+        attempts.append(chosen.cmdstan.mkdir(parents=True, exist_ok=True))
+        if len(attempts) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(toolchain, "_install", install)
+    with pytest.raises(KeyboardInterrupt):
+        toolchain.provide(print)
+    toolchain.provide(print)
+    toolchain.provide(print)
+    assert len(attempts) == 2

@@ -220,5 +220,5 @@ def test_write_report(call):
     page, answers = call(
         {}, "report answers", provenance="provenance.json", tables=tables, **EVERYTHING
     )
-    assert "about 1.50 (0.52 to 2.48) in u" in page.read_text()
+    assert "about 1.50 (0.52 to 2.48) for g u" in page.read_text()
     assert json.loads(answers.read_text())["failures"] == []

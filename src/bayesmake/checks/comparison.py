@@ -11,6 +11,7 @@ from bayesmake.arrays import Array, count
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import Unavailable
 from bayesmake.fitting.fit import Fit
+from bayesmake.numerals import counted
 from bayesmake.summaries.tables import keyed, stacked
 
 EXACT_DRAWS = 4_000
@@ -97,6 +98,10 @@ def _leave_one_out(block: Array) -> Array:
     return scores[:, which]
 
 
+def is_clearly_worse(gap: float, error: float) -> bool:
+    return -gap > max(2 * error, 4)
+
+
 def _ranked(name: str, models: list[_Model]) -> list[pd.DataFrame]:
     for other in models[1:]:
         _refuse_unlike(models[0], other)
@@ -110,14 +115,14 @@ def _ranked(name: str, models: list[_Model]) -> list[pd.DataFrame]:
         gap_error, bad = np.sqrt(len(gap) * gap.var()), int(np.sum(~(k <= limit)))
         if rank == 1:
             message = "Predicts best." if len(models) > 1 else "The others could not be fitted."
-        elif -gap.sum() > max(2 * gap_error, 4):
+        elif is_clearly_worse(gap.sum(), gap_error):
             message = f"Predicts clearly worse than {best.name}."
         else:
             message = f"The data do not clearly separate it from {best.name}."
         if bad:
             message += (
-                f" {bad} of the rows sway this model too much (Pareto k above {limit:.2f}), so "
-                "its score is unreliable and probably too kind."
+                f" Its score is unreliable, and probably too kind: it is swayed by "
+                f"{counted(bad, 'row')} (Pareto k above {limit:.2f})."
             )
         figures = {
             "elpd_loo": elpd.sum(),

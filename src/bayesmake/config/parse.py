@@ -22,7 +22,7 @@ class _Priors(Settings):
 
 
 def parse_study(raw: dict[str, Any]) -> Study:
-    top = _validate(TopLevel, raw, [])
+    top = _validate(TopLevel, {k: v for k, v in raw.items() if v is not None}, [])
     study = Study(top, {name: parse_analysis(name, keys) for name, keys in top.analyses.items()})
     check_study(study)
     return study

@@ -33,7 +33,9 @@ def read_config(path: Path) -> dict[str, Any]:
     try:
         content = yaml.load(path.read_bytes())
     except MarkedYAMLError as error:
-        raise UserError(f"{path}, line {error.problem_mark.line + 1}: {_explain(error)}") from None
+        line = error.problem_mark.line
+        explanation = _explain(error, path.read_bytes().split(b"\n")[max(line - 1, 0) : line + 1])
+        raise UserError(f"{path}, line {line + 1}: {explanation}") from None
     except YAMLError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     if not isinstance(content, dict):
@@ -42,12 +44,14 @@ def read_config(path: Path) -> dict[str, Any]:
     return content
 
 
-def _explain(error: MarkedYAMLError) -> str:
+def _explain(error: MarkedYAMLError, nearby: list[bytes]) -> str:
     problem = str(error.problem)
     if isinstance(error, DuplicateKeyError):
         return f"{problem.split(' with value')[0]}. Keep one of the two."
     if "'\\t'" in problem:
         return "YAML does not allow tabs here. Indent with spaces."
+    if any(space.encode() in line for space in "\u00a0\u3000" for line in nearby):
+        return "a no-break or full-width space here, or just above, should be an ordinary space."
     if "depth" in problem:
         return f"nested more than {MAX_DEPTH} levels deep, the limit for a config."
     return f"{problem}. Check the indentation, and put quotes around text with ':' or '['."

@@ -127,12 +127,15 @@ class OwnStan(Family):
 
     def document(self, path: Path, about: dict[str, Any]) -> Sample | None:
         with path.open("rb") as file:
-            if not re.match(rb"\s*\{", re.sub(rb"[\0\xef\xbb\xbf\xfe\xff]", b"", file.read(256))):
-                return None
+            start = re.sub(rb"[\0\xef\xbb\xbf\xfe\xff\s]", b"", file.read(256))
+        if not (start.startswith(b"{") or about["source"].lower().endswith(".json")):
+            return None
         try:
             values = json.loads(path.read_bytes())
         except (ValueError, RecursionError) as error:
             raise UserError(f"{about['source']} is not valid JSON: {error}.") from None
+        if not isinstance(values, dict):
+            raise UserError(f"{about['source']} should be an object with a key for each variable.")
         if self.columns or self.levels:
             raise UserError("'columns' and 'levels' need a table, not Stan JSON.")
         used = {name: values[name] for name in about["program"]["inputs"] if name in values}

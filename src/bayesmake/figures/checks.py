@@ -127,7 +127,7 @@ def calibration(material: Material) -> Drawn:
         panel.fill_between(levels, low - levels, high - levels, color=DATA, alpha=0.15, lw=0)
         panel.plot(levels, np.cumsum(counts) / len(rows) - levels, color=POSTERIOR)
         side = "excess share" if panel.get_position().x0 < 0.15 else ""
-        style.label(panel, f"rank of the true {name}", f"{prior}, n {size}, {engine}", side)
+        style.label(panel, f"rank of {name}", f"{prior}, n {size}, {engine}", side)
     return Drawn(
         figure,
         "Calibration: the distribution of the truth's rank among the posterior draws, less a "

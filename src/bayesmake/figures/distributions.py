@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from bayesmake.arrays import Array, thinned
+from bayesmake.arrays import Array, evenly_spaced, thinned
 from bayesmake.figures import style
 from bayesmake.figures.material import Curve, Material, of_group
 from bayesmake.figures.style import DASHES, DATA, POSTERIOR, PRIOR, Drawn, NothingToDraw
@@ -21,8 +21,9 @@ def histogram(values: Array) -> tuple[Array, Array]:
     if high - low <= 60 and np.all(values[:10_000] == np.round(values[:10_000])):
         low, high, bins = low - 0.5, high + 0.5, int(high - low) + 1
     else:
-        bins = int(np.clip(2 * values.size ** (1 / 3), 5, 60))
         high = high if high > low else low + (abs(low) or 1) / 100
+        middle_half = np.ptp(np.quantile(values[evenly_spaced(values.size, 10_000)], [0.25, 0.75]))
+        bins = int(np.clip((high - low) / middle_half * values.size ** (1 / 3) * 0.8, 5, 60))
     counts = np.zeros(bins, int)
     for block in np.array_split(values, 1 + values.size // 2**15):
         places = ((block - low) * (bins / (high - low))).astype(int)

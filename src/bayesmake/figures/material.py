@@ -39,7 +39,8 @@ class Curve:
             return np.empty(0), np.empty(0)
         x = np.linspace(start, end, 160)
         if isinstance(self.source, Marginal):
-            return x, np.exp(self.source.logpdf(x))
+            # Averages over steps, since a density may be infinite at its edge.
+            return (x[1:] + x[:-1]) / 2, np.diff(self.source.cdf(x)) / np.diff(x)
         # Smoothing reflects at its ends, which is right only where the draws really stop.
         pad = 0.3 * (end - start)
         first, last = max(start - pad, self.source.min()), min(end + pad, self.source.max())

@@ -5,10 +5,11 @@ import json
 import os
 import secrets
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
@@ -33,6 +34,7 @@ class Job:
     terminal: TextIO | None = None
     fingerprint: str = ""
     """Of anything that the result depends on, besides settings and inputs."""
+    _last_said: float = field(default_factory=time.monotonic)
     _drafts: dict[Path, Path] = field(default_factory=dict)
 
     def input(self, name: str) -> Path:
@@ -76,16 +78,32 @@ class Job:
 
     def say(self, message: str) -> None:
         line = printable(f"{self.subject}: {message}" if self.subject else message)
+        self._last_said = time.monotonic()
         for stream in filter(None, (sys.stdout, self.terminal)):
             print(line, file=stream, flush=True)
 
     def progress(self, items: Sequence[Item], noun: str) -> Iterator[Item]:
-        due = time.monotonic() + PROGRESS_SECONDS
         for done, item in enumerate(items):
-            if time.monotonic() > due:
+            if time.monotonic() > self._last_said + PROGRESS_SECONDS:
                 self.say(f"{done:,} of {len(items):,} {noun} done.")
-                due = time.monotonic() + PROGRESS_SECONDS
             yield item
+
+    @contextmanager
+    def heartbeat(self, step: str) -> Iterator[None]:
+        """For a long step that has nothing to count."""
+        started, finished = time.monotonic(), threading.Event()
+
+        def beat() -> None:
+            while not finished.wait(PROGRESS_SECONDS):
+                elapsed = time.monotonic() - started
+                if time.monotonic() - self._last_said > max(2.5 * PROGRESS_SECONDS, elapsed / 5):
+                    self.say(f"{step} is still running, after {elapsed:.0f} s.")
+
+        threading.Thread(target=beat, daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
 
     def shard(self, size: int) -> range:
         """This job's share of `size` things."""
@@ -112,7 +130,8 @@ def run(main: Callable[[Job], None], snakemake: Any) -> None:
         with Path(snakemake.log[0]).open("w") as log:
             for descriptor in (1, 2):
                 os.dup2(log.fileno(), descriptor)
-        job.complete(main, record)
+        with job.heartbeat(snakemake.rule):
+            job.complete(main, record)
         error_file.unlink(missing_ok=True)
     except KeyboardInterrupt:
         sys.exit(130)

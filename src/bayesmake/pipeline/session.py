@@ -145,7 +145,8 @@ class Session:
         lines, failed = last_words(self._wanted, self._has_started)
         if lines:
             sys.stderr.flush()
-            print(printable("\n".join(["", *lines])), flush=True)
+            text = printable("\n".join(["", *lines])).encode(sys.stdout.encoding, "replace")
+            print(text.decode(sys.stdout.encoding), flush=True)
         if failed:
             # Snakemake counts a fit that recorded its failure as done, and has chosen its status.
             warm.stop()

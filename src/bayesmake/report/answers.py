@@ -11,6 +11,7 @@ import pandas as pd
 from bayesmake.fitting.fit import Fit
 from bayesmake.numerals import counted, listing, measured, percent, share
 from bayesmake.report import cautions
+from bayesmake.report.comparisons import comparison_answers
 from bayesmake.report.known_values import recomputed, truth_checks
 from bayesmake.report.results import AnalysisResults, Results
 from bayesmake.summaries.tables import matching
@@ -96,12 +97,13 @@ def _of_groups(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
         for label, rows in whole.groupby("group", sort=False):
             yield _sentence(f"{_context(analysis, fit)}in {label}, {_whole_counts(analysis, rows)}")
         return
+    by = "/".join(analysis.question.by)
     for name in fit.headline_parameters:
         rows = _posterior(analysis, fit, name)
         is_few = len(rows) <= MOST_LISTED
         shown = rows if is_few else rows.loc[[rows["median"].idxmin(), rows["median"].idxmax()]]
         each = [
-            "{} ({} to {}) in {}".format(*_figures(analysis, row, row.median), row.group)
+            "{} ({} to {}) for {} {}".format(*_figures(analysis, row, row.median), by, row.group)
             for row in shown.itertuples()
         ]
         span = f"is about {listing(each)}"
@@ -195,24 +197,6 @@ def _of_calibration(analysis: AnalysisResults) -> Iterator[str]:
     table = analysis.table("calibration")
     if len(table) and set(table["status"]) - {"skipped"} == {"ok"}:
         yield f"The model is calibrated on {int(table['replicates'].max()):,} simulated data sets."
-
-
-def comparison_answers(results: Results) -> Iterator[tuple[str, list[str], list[str]]]:
-    """Each comparison's name, sentences and cautions."""
-    if results.comparisons.empty:
-        return
-    for name, table in results.comparisons.groupby("comparison", sort=False):
-        sentences: list[str] = []
-        doubts: list[str] = []
-        for row in table[: 2 * MOST_LISTED].itertuples():
-            model = ", ".join(filter(None, [row.prior, f"n = {row.n}", row.group]))
-            if row.status == "refused":
-                doubts.append(f"Refused: {row.message}")
-            else:
-                (sentences if row.status == "ok" else doubts).append(
-                    f"{row.analysis} ({model}): {row.message}"
-                )
-        yield str(name), sentences, list(dict.fromkeys(doubts))
 
 
 def terminal_answers(results: Results) -> dict[str, list[str]]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import jinja2
 
 from bayesmake.report import answers, cautions, methods, tables
+from bayesmake.report.comparisons import comparison_answers
 from bayesmake.report.results import AnalysisResults, Results
 
 HERE = Path(__file__).parent
@@ -40,4 +41,6 @@ def render(results: Results) -> str:
         lstrip_blocks=True,
     )
     helpers = {"answers": answers, "cautions": cautions, "methods": methods, "tables": tables}
-    return environment.get_template("page.html").render(results=results, image=image, **helpers)
+    return environment.get_template("page.html").render(
+        results=results, image=image, comparison_answers=comparison_answers, **helpers
+    )

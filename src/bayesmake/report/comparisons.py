@@ -1,0 +1,55 @@
+"""The outcome of each model comparison, in sentences."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from bayesmake.checks.comparison import is_clearly_worse
+from bayesmake.numerals import listing
+from bayesmake.report.results import Results
+
+MOST_LISTED = 6
+
+
+def comparison_answers(results: Results) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each comparison's name, sentences and cautions."""
+    if results.comparisons.empty:
+        return
+    for name, table in results.comparisons.groupby("comparison", sort=False):
+        has_priors = (table.groupby("analysis")["prior"].nunique() > 1).any()
+        names = table["analysis"] + (" (" + table["prior"] + ")" if has_priors else "")
+        table = table.assign(model=names, place=_places(table))
+        scored = table[table["status"] != "refused"].groupby(["sample_size", "group"], sort=False)
+        verdicts = [_verdict(list(rows.itertuples())) for _, rows in scored]
+        doubts = [
+            f"Refused: {row.message}"
+            if row.status == "refused"
+            else f"{row.place}{row.model}: {row.message}"
+            for row in table[table["status"] != "ok"].itertuples()
+        ]
+        yield str(name), _first_few(verdicts), _first_few(list(dict.fromkeys(doubts)))
+
+
+def _places(table: pd.DataFrame) -> list[str]:
+    has_sizes = table["sample_size"].nunique() > 1
+    parts = (
+        [f"group {row.group}" * bool(row.group), f"n = {row.n}" * has_sizes]
+        for row in table.itertuples()
+    )
+    return [f"[{'; '.join(filter(None, each))}] " * any(each) for each in parts]
+
+
+def _verdict(ranked: list[Any]) -> str:
+    best, *others = ranked
+    worse = [row.model for row in others if is_clearly_worse(row.elpd_diff, row.se_diff)]
+    close = [row.model for row in others if row.model not in worse]
+    clauses = [f"{best.model} predicts clearly better than {listing(worse)}"] * bool(worse)
+    clauses += [f"the data do not clearly separate {listing([best.model, *close])}"] * bool(close)
+    text = "; ".join(clauses) or f"only {best.model} could be fitted"
+    return f"{best.place}{text if worse else text[0].upper() + text[1:]}."
+
+
+def _first_few(sentences: list[str]) -> list[str]:
+    left = len(sentences) - MOST_LISTED
+    return sentences[:MOST_LISTED] + [f"{left:,} more are in comparisons.csv."] * (left > 0)
