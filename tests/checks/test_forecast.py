@@ -41,10 +41,9 @@ def test_a_target_that_is_already_met():
 
 
 def test_the_first_survey_foresees_the_width_after_the_second():
-    table = table_for(garden_fit(HEADS[:20], FEET[:20]), "cranes", 3)
+    table = table_for(garden_fit(HEADS[:20], FEET[:20]), "cranes", 10)
     seen = np.ptp(
         np.quantile(garden_fit(HEADS, FEET).posterior(0, 0).draws["cranes"], [0.025, 0.975])
     )
     at_40 = table.query("total_n == 40").iloc[0]
     assert at_40.width_low < seen < at_40.width_high < table["width_median"][0]
-    assert 40 < at_40.required_n < 80

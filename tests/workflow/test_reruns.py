@@ -110,6 +110,11 @@ def test_a_removed_analysis_is_set_aside_and_the_users_files_stay(built):
     assert "'a' is not in the config" in built.output
 
 
+def test_a_run_that_cannot_start_prints_no_old_answer(built):
+    built.write("y.csv", table(y=[5, 6, 7])).run("all", "results/a/nothing.txt", succeeds=False)
+    assert "The mean of y" not in built.output
+
+
 def test_a_run_elsewhere_leaves_the_study_it_starts_from_alone(built, study):
     before = built.contents()
     study.write("y.csv", table(y=[1, 2])).configure({"b": normal()}).run("data", cwd=built.folder)

@@ -105,10 +105,14 @@ def test_problems_with_the_rows_are_explained_in_words(study):
 def test_agreeing_observers_and_a_sharded_calibration(study):
     study.write("g.csv", table(heads=[96] * 20, feet=[272] * 20))
     garden = {"data": "g.csv", "model": "student_t_totals", "kinds": GARDEN}
-    study.configure({"a": garden | {"calibration": {"replicates": 20}}}).run()
+    prior = {"p": {"mu0": 90, "kappa0": 1, "sigma0": 5, "nu0": 30}}
+    calibrated = normal(
+        "g.csv", "heads", priors=prior, engines="stan", calibration={"replicates": 20}
+    )
+    study.configure({"a": garden, "b": calibrated}).run()
     assert float(study.row("a/integer_posterior", cranes=56, turtles=40)["probability"]) > 0.99
     assert "rounded to a step of 1" in (study.results / "report.html").read_text()
-    assert study.row("a/calibration", parameter="cranes")["replicates"] == "20"
+    assert study.row("b/calibration", parameter="mu")["replicates"] == "20"
 
 
 def test_ten_thousand_groups(study):

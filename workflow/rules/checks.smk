@@ -42,9 +42,9 @@ rule compare_models:
     """Score models of the same rows by PSIS-LOO."""
     input:
         due=due("compare_models"),
-        rows=compared(ROWS),
-        fits=compared(f"{FIT}/fit.json"),
-        chains=compared(None),
+        rows=paths(ROWS, compared_fits()),
+        fits=paths(f"{FIT}/fit.json", compared_fits()),
+        chains=chains_of(compared_fits()),
     output:
         table="results/comparisons.csv",
     log:

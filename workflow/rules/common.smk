@@ -147,9 +147,8 @@ def figure_inputs(w):
     return {name: available[name](w) for name in FIGURES[w.figure].reads}
 
 
-def compared(pattern):
-    fits = [f for name in study.top.comparisons for f in plan.compared_fits(study, name)]
-    return paths(pattern, fits) if pattern else chains_of(fits)
+def compared_fits():
+    return [fit for name in study.top.comparisons for fit in plan.compared_fits(study, name)]
 
 
 def is_check(table):

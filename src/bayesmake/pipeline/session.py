@@ -54,12 +54,12 @@ class Session:
             atexit.register(self._close, Path.cwd())
 
     def _read_config(self) -> dict[str, Any]:
-        config: dict[str, Any] = {}
         if not self._workflow.is_main_process and FROZEN_CONFIG.exists():
             # A cluster job runs with the config of the run that queued it, edits or not.
-            return config | json.loads(FROZEN_CONFIG.read_bytes())
+            return json.loads(FROZEN_CONFIG.read_bytes())
         from snakemake.utils import update_config
 
+        config: dict[str, Any] = {}
         for path in self._workflow.overwrite_configfiles or ["config.yaml"]:
             update_config(config, read_config(Path(path)))
         update_config(config, self._workflow.config_settings.config or {})
@@ -140,9 +140,10 @@ class Session:
         with self._held:
             if self._has_started:
                 self._set_aside_outdated()
+                self.ledger = Ledger(self._settings_or_none)
         if not self._workflow.execution_settings or self._workflow.output_settings.dryrun:
             return
-        lines, failed = last_words(self._wanted, self._has_started)
+        lines, failed = last_words(self._wanted, self._has_started, self.ledger)
         if lines:
             sys.stderr.flush()
             text = printable("\n".join(["", *lines])).encode(sys.stdout.encoding, "replace")
