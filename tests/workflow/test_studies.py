@@ -49,6 +49,7 @@ def test_groups_are_labels_filtered_in_order_and_independent_of_each_other(study
     y = [1, 10, 100, "", 20, 200, 5, 3, 60, 600, 8, 999]
     study.write("y.csv", table(g=labels, keep=["yes"] * 11 + ["no"], y=y))
     keys = {"by": "g", "where": {"keep": "yes"}, "sample_sizes": [2], "engines": ["exact", "stan"]}
+    keys["sampler"] = {"iter_sampling": 1000}
     study.configure({"a": normal(**keys)}).run("summaries")
     means = {
         row["group"]: float(row["median"])
