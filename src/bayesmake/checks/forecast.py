@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmake.arrays import Array, Draws, thinned
+from bayesmake.arrays import Array, Draws, flattened, thinned
 from bayesmake.checks.refits import Refitter
 from bayesmake.data.sample import Sample
 from bayesmake.errors import UserError
@@ -131,8 +131,9 @@ class _Future:
         columns = {k: np.broadcast_to(v, (replicates, new)) for k, v in design.columns.items()}
         columns |= simulated
         if self.belief and isinstance(self.family, ConjugateFamily):
-            flat = {name: values.ravel() for name, values in columns.items()}
-            futures = Sample(flat, list(map(str, range(replicates))), np.full(replicates, new))
+            futures = Sample(
+                flattened(columns), list(map(str, range(replicates))), np.full(replicates, new)
+            )
             return self._exact(self.family.update(self.belief.select([0] * replicates), futures))
         widths = np.empty(replicates)
         for r in range(replicates):

@@ -93,6 +93,10 @@ class Sample:
         """A value for each row, combined into one for each group."""
         return combine.reduceat(values, self.starts)
 
+    def extremes(self, column: str) -> tuple[Array, Array]:
+        """Each group's lowest and highest value."""
+        return self.total(self[column], np.minimum), self.total(self[column], np.maximum)
+
     def per_row(self, values: Array) -> Array:
         """A value for each group, ready to be combined with its rows."""
         return values if len(self.labels) == 1 else np.repeat(values, self.counts)

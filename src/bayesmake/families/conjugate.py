@@ -80,7 +80,7 @@ class ConjugateFamily(Family):
 
 def without_spread(sample: Sample, column: str, remedy: str) -> list[str]:
     """The obstacle for a model that must learn the spread from the data alone."""
-    lowest, highest = (sample.total(sample[column], f) for f in (np.minimum, np.maximum))
+    lowest, highest = sample.extremes(column)
     return [
         ""
         if low < high

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bayesmake.arrays import Array, evenly_spaced, thinned
+from bayesmake.data.sample import label_column
 from bayesmake.figures import style
 from bayesmake.figures.material import Curve, Material, of_group
 from bayesmake.figures.style import DASHES, DATA, POSTERIOR, PRIOR, Drawn, NothingToDraw
@@ -39,7 +40,7 @@ def data(material: Material) -> Drawn:
         lists = {k: v for k, v in document["values"].items() if isinstance(v, list) and v}
         columns = {k: np.ravel(v) for k, v in lists.items() if isinstance(v[0], int | float)}
     columns = {k: v for k, v in columns.items() if v.dtype != object and np.isfinite(v).all()}
-    names = [name for name in columns if not name.endswith(" (label)")][:6]
+    names = [name for name in columns if not name.endswith(label_column(""))][:6]
     if not names:
         raise NothingToDraw("The data hold no list of numbers.")
     figure, axes = style.panels(len(names), left=0.85, gap=0.7)

@@ -8,7 +8,7 @@ import h5netcdf
 import h5py
 import numpy as np
 
-from bayesmake.arrays import Array, Draws
+from bayesmake.arrays import Array, Draws, flattened
 from bayesmake.data.sample import Sample
 from bayesmake.errors import UserError
 from bayesmake.families.base import Posterior, Unavailable
@@ -47,9 +47,8 @@ def _arrays(fit: Fit, rows: Sample, fitted: Posterior) -> dict[str, Draws]:
     except Unavailable:
         pass
     if case.family.simulates:
-        flat = {name: values.ravel() for name, values in fitted.draws.items()}
         model, _ = case.family.frozen(case.prior, rows)
-        simulated = model.simulate(flat, rows, case.stream("netcdf", "").rng())
+        simulated = model.simulate(flattened(fitted.draws), rows, case.stream("netcdf", "").rng())
     else:
         simulated = {"y": fitted.extras["y_rep"][()]} if "y_rep" in fitted.extras else {}
     if simulated:

@@ -73,7 +73,7 @@ POSTERIOR_STATISTICS: dict[str, Statistic] = {
 def of_normal_shape(sample: Sample, column: str) -> dict[str, Tails]:
     """Skew and the most extreme value, whose laws are the same for every Normal population."""
     counts, mean, squares = sample.moments(column)
-    lowest, highest = (sample.total(sample[column], f) for f in (np.minimum, np.maximum))
+    lowest, highest = sample.extremes(column)
     farthest, (cubes,) = (
         np.maximum(highest - mean, mean - lowest),
         sample.central_sums(column, mean, 3),
