@@ -1,18 +1,11 @@
 """The `bayesmake` command. It imports a subcommand's code only when that is the one to run."""
 
 import argparse
-import gc
-import os
 import sys
 from pathlib import Path
 
 from bayesmake import __version__
 from bayesmake.errors import UserError, printable
-from bayesmake.resources import PROFILES, SNAKEFILE
-
-CHOOSES_CORES = ("-c", "--cores", "-j", "--jobs", "--profile", "-e", "--executor")
-EVERYDAY = ("-c", "--cores", "-d", "--directory", "--config", "-F", "-R", "--force")
-"""With any other option, such as -n or --verbose, Snakemake's own output is shown in full."""
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -37,33 +30,12 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _run(given: list[str]) -> None:
-    from bayesmake.pipeline import warm
-
-    flags = [argument for argument in given if argument.startswith("-")]
-    is_everyday = all(flag.startswith(EVERYDAY) for flag in flags)
-    if is_everyday and (os.cpu_count() or 1) > 1:
-        warm.start()  # Its imports overlap with Snakemake's.
-    gc.set_threshold(100_000)  # Collecting garbage during the imports finds none, slowly.
-
-    from snakemake.cli import main as snakemake
-    from snakemake.logging import logger
-
-    from bayesmake.pipeline.brief import Brief
-
-    if is_everyday:
-        logger.addFilter(Brief())
-    cores = [] if any(flag.startswith(CHOOSES_CORES) for flag in flags) else ["--cores", "all"]
-    has_own_profile = Path("profiles/default").is_dir()
-    profile = [] if has_own_profile else ["--workflow-profile", str(PROFILES / "default")]
-    # Later arguments win, and --snakefile goes last so that nothing swallows a target.
-    snakemake([*cores, *profile, "--snakefile", str(SNAKEFILE), *given])
-
-
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["run"] and not {"-h", "--help"} & set(arguments):
-        _run(arguments[1:])
+        from bayesmake.pipeline.launch import launch
+
+        launch(arguments[1:])
         return
     parser = _parser()
     options = parser.parse_args(arguments)

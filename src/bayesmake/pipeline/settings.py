@@ -17,6 +17,7 @@ from bayesmake.stan import toolchain
 from bayesmake.stan.program import Program
 
 Values = dict[str, Any]
+FETCHING = {"source", "sha256", "retries", "timeout"}
 
 
 def step_settings(study: Study, step: str, wildcards: Names) -> str:
@@ -74,7 +75,7 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
             supplied = {key for prior in analysis.priors.values() for key in dict(prior or {})}
             return model | {
                 "source": shown(question.data.source),
-                "reading": question.data.model_dump(include={"sheet", "decimal", "encoding"}),
+                "reading": question.data.model_dump(exclude=FETCHING),
                 "where": {column: sorted(labels) for column, labels in question.where.items()},
                 "by": question.by,
                 "supplied": [] if family.simulates else sorted(supplied),

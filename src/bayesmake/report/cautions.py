@@ -5,6 +5,7 @@ import functools
 import pandas as pd
 
 from bayesmake.numerals import counted, listing
+from bayesmake.report import rows_used
 from bayesmake.report.results import AnalysisResults
 from bayesmake.summaries import whole_numbers
 from bayesmake.summaries.tables import matching
@@ -77,9 +78,7 @@ def all_clear(analysis: AnalysisResults) -> str:
 
 @functools.cache
 def notes(analysis: AnalysisResults) -> list[str]:
-    found = _of_status(analysis, "skipped", "Not fitted.")
-    if dropped := analysis.fits[0].case.all_rows.about.get("rows_missing"):
-        found.append(f"Dropped {counted(dropped, 'row')} with a missing value.")
+    found = _of_status(analysis, "skipped", "Not fitted.") + rows_used.notes(analysis)
     if not analysis.answering:
         return found
     fit = analysis.answering[0]

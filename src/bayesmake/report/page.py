@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import jinja2
 
-from bayesmake.report import answers, cautions, methods, tables
+from bayesmake.report import answers, cautions, methods, rows_used, tables
 from bayesmake.report.comparisons import comparison_answers
 from bayesmake.report.results import AnalysisResults, Results
 
@@ -42,5 +42,9 @@ def render(results: Results) -> str:
     )
     helpers = {"answers": answers, "cautions": cautions, "methods": methods, "tables": tables}
     return environment.get_template("page.html").render(
-        results=results, image=image, comparison_answers=comparison_answers, **helpers
+        results=results,
+        image=image,
+        comparison_answers=comparison_answers,
+        rows_used=rows_used,
+        **helpers,
     )
