@@ -13,11 +13,11 @@ LAYERS = [
     "checks",
     "figures",
     "report",
-    "pipeline",
+    "runtime",
 ]
 
 
-def test_imports_point_one_way_and_only_the_pipeline_knows_snakemake():
+def test_imports_point_one_way_and_only_the_runtime_knows_snakemake():
     for level, layer in enumerate(LAYERS[:-1]):
         for module in (PACKAGE / layer).rglob("*.py"):
             imported = re.findall(r"(?:from|import) (?:bayesmake\.)?(\w+)", module.read_text())

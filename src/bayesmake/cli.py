@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["run"] and not {"-h", "--help"} & set(arguments):
-        from bayesmake.pipeline.launch import launch
+        from bayesmake.runtime.launch import launch
 
         launch(arguments[1:])
         return

@@ -16,9 +16,9 @@ from bayesmake.config.parse import parse_study
 from bayesmake.data.sample import Sample
 from bayesmake.errors import UserError
 from bayesmake.fitting.archive import Archive
-from bayesmake.pipeline.job import Job
-from bayesmake.pipeline.settings import step_settings
 from bayesmake.resources import SCRIPTS
+from bayesmake.runtime.job import Job
+from bayesmake.runtime.settings import step_settings
 from bayesmake.summaries.tables import read_table
 
 PRIORS = {"p": {"mu0": 0, "kappa0": 1}, "flat": "reference"}

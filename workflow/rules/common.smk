@@ -1,7 +1,7 @@
 from bayesmake.fields import NAME_PATTERN
 from bayesmake.figures.catalogue import FIGURES, figure_names
-from bayesmake.pipeline import plan
-from bayesmake.pipeline.session import Session
+from bayesmake.runtime import plan
+from bayesmake.runtime.session import Session
 
 session = Session(workflow)
 study, due, settings = session.study, session.due, session.param

@@ -2,7 +2,7 @@
 
 from bayesmake.checks.findings import COLUMNS
 from bayesmake.checks.sensitivity import hypotheses_across_priors
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.tables import read_table, stacked, write_table
 
 

@@ -1,7 +1,7 @@
 """Tabulates how every fit of an analysis fared."""
 
-from bayesmake.pipeline.inputs import the_fits
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_fits
+from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.diagnostics import COLUMNS, diagnose
 from bayesmake.summaries.tables import stacked, write_table
 

@@ -1,6 +1,6 @@
 """Joins one table of every fit of an analysis."""
 
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.tables import join_files
 
 

@@ -3,8 +3,8 @@
 from itertools import groupby
 
 from bayesmake.checks.comparison import COLUMNS, compare
-from bayesmake.pipeline.inputs import the_named_fits
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_named_fits
+from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.tables import stacked, write_table
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.job import Job, run
 from bayesmake.stan.compiler import executable
 from bayesmake.stan.program import Program
 from bayesmake.stan.toolchain import provide

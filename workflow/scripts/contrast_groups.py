@@ -1,7 +1,7 @@
 """Computes the contrasts under every fit of an analysis."""
 
-from bayesmake.pipeline.inputs import the_fits
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_fits
+from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.contrasts import COLUMNS, contrast
 from bayesmake.summaries.tables import stacked, write_table
 

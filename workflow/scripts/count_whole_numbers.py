@@ -1,7 +1,7 @@
 """Computes one fit's posterior over whole counts."""
 
-from bayesmake.pipeline.inputs import the_fit
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_fit
+from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.tables import write_table
 from bayesmake.summaries.whole_numbers import SKIPPED, whole_numbers
 

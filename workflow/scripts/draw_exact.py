@@ -1,8 +1,8 @@
 """Draws from one closed-form fit."""
 
 from bayesmake.fitting.draws_file import write_draws
-from bayesmake.pipeline.inputs import the_fit
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_fit
+from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:

@@ -2,7 +2,7 @@
 
 from bayesmake.figures.drawing import draw
 from bayesmake.figures.material import Material
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Writes one fit as netCDF."""
 
 from bayesmake.fitting.netcdf import write_netcdf
-from bayesmake.pipeline.inputs import the_fit
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_fit
+from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from bayesmake.config.study import Data
 from bayesmake.data.fetch import fetch
 from bayesmake.errors import UserError
-from bayesmake.pipeline.job import FROZEN_CONFIG, Job, run
+from bayesmake.runtime.job import FROZEN_CONFIG, Job, run
 
 
 def main(job: Job) -> None:

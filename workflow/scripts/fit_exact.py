@@ -1,8 +1,8 @@
 """Computes one closed-form fit."""
 
 from bayesmake.fitting.exact import fit_exactly
-from bayesmake.pipeline.inputs import the_case
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_case
+from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:

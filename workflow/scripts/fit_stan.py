@@ -3,8 +3,8 @@
 from bayesmake.fitting.archive import Archive
 from bayesmake.fitting.draws_file import write_archived_draws
 from bayesmake.fitting.fit import Fit
-from bayesmake.pipeline.inputs import the_case
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_case
+from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from bayesmake.errors import UserError
-from bayesmake.pipeline.job import Job, run
 from bayesmake.resources import STAN
+from bayesmake.runtime.job import Job, run
 from bayesmake.stan.compiler import declarations
 from bayesmake.stan.program import Program
 from bayesmake.stan.toolchain import provide

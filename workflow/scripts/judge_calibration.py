@@ -1,7 +1,7 @@
 """Gives the verdict on an analysis's calibration."""
 
 from bayesmake.checks.calibration import judge_ranks
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.tables import read_table, write_table
 
 

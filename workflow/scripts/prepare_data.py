@@ -5,7 +5,7 @@ import json
 from bayesmake.families import load_family
 from bayesmake.fitting.prepare import prepare
 from bayesmake.numerals import counted
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:

@@ -2,8 +2,8 @@
 
 from bayesmake.checks.calibration import rank_replicates
 from bayesmake.checks.refits import Refitter
-from bayesmake.pipeline.inputs import the_fit
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_fit
+from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.tables import write_table
 
 

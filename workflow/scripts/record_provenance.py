@@ -2,9 +2,9 @@
 
 import json
 
-from bayesmake.pipeline.inputs import the_named_fits
-from bayesmake.pipeline.job import Job, run
 from bayesmake.report.provenance import provenance
+from bayesmake.runtime.inputs import the_named_fits
+from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:

@@ -2,8 +2,8 @@
 
 from bayesmake.fitting.archive import write_archive
 from bayesmake.fitting.mcmc import sample_groups
-from bayesmake.pipeline.inputs import the_case
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_case
+from bayesmake.runtime.job import Job, run
 from bayesmake.stan.sampler import Stan
 
 

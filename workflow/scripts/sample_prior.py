@@ -5,8 +5,8 @@ import functools
 from bayesmake.fitting.archive import Archive, write_archive
 from bayesmake.fitting.draws_file import write_archived_draws
 from bayesmake.fitting.prior import sample_priors
-from bayesmake.pipeline.inputs import the_case
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_case
+from bayesmake.runtime.job import Job, run
 from bayesmake.stan.sampler import Stan
 
 

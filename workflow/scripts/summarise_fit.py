@@ -1,8 +1,8 @@
 """Summarises one fit."""
 
 from bayesmake.fitting.archive import Archive
-from bayesmake.pipeline.inputs import the_fit
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_fit
+from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.estimates import summarise
 from bayesmake.summaries.tables import write_table
 

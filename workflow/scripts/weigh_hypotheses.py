@@ -1,7 +1,7 @@
 """Computes the hypotheses' probabilities under every fit of an analysis."""
 
-from bayesmake.pipeline.inputs import the_fits
-from bayesmake.pipeline.job import Job, run
+from bayesmake.runtime.inputs import the_fits
+from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.hypotheses import COLUMNS, weigh_hypotheses
 from bayesmake.summaries.tables import of_fit, read_table, stacked, write_table
 

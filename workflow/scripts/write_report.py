@@ -2,11 +2,11 @@
 
 import json
 
-from bayesmake.pipeline.inputs import the_named_fits
-from bayesmake.pipeline.job import Job, run
 from bayesmake.report.answers import terminal_answers
 from bayesmake.report.page import render
 from bayesmake.report.results import load_results
+from bayesmake.runtime.inputs import the_named_fits
+from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:

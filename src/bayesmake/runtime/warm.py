@@ -41,7 +41,7 @@ def start() -> Path | None:
         listener.bind(address)
         listener.listen(1024)
         server = subprocess.Popen(
-            [sys.executable, "-P", "-m", "bayesmake.pipeline.warm_server", str(listener.fileno())],
+            [sys.executable, "-P", "-m", "bayesmake.runtime.warm_server", str(listener.fileno())],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             pass_fds=[listener.fileno()],

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from bayesmake.pipeline.job import ERRORS
-from bayesmake.pipeline.ledger import RESULTS, Ledger
+from bayesmake.runtime.job import ERRORS
+from bayesmake.runtime.ledger import RESULTS, Ledger
 
 ANSWERS = RESULTS / "answers.json"
 REPORT = RESULTS / "report.html"

@@ -9,10 +9,10 @@ from bayesmake.config.study import Analysis, Study
 from bayesmake.data.sources import is_url, shown
 from bayesmake.errors import UserError, not_among
 from bayesmake.figures.catalogue import figure_names
-from bayesmake.pipeline import fingerprints, plan
-from bayesmake.pipeline.ledger import digest
-from bayesmake.pipeline.plan import Names
 from bayesmake.resources import SCRIPTS
+from bayesmake.runtime import fingerprints, plan
+from bayesmake.runtime.ledger import digest
+from bayesmake.runtime.plan import Names
 from bayesmake.stan import toolchain
 from bayesmake.stan.program import Program
 

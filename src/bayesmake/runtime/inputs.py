@@ -3,7 +3,7 @@
 from bayesmake.data.sample import Sample
 from bayesmake.fitting.case import Case
 from bayesmake.fitting.fit import Fit, load_fits
-from bayesmake.pipeline.job import Job
+from bayesmake.runtime.job import Job
 
 
 def the_case(job: Job) -> Case:

@@ -4,8 +4,8 @@ import gc
 import os
 from pathlib import Path
 
-from bayesmake.pipeline import warm
 from bayesmake.resources import PROFILES, SNAKEFILE
+from bayesmake.runtime import warm
 
 CHOOSES_CORES = ("-c", "--cores", "-j", "--jobs", "--profile", "-e", "--executor")
 EVERYDAY = ("-c", "--cores", "-d", "--directory", "--config", "-F", "-R", "--force")
@@ -22,7 +22,7 @@ def launch(given: list[str]) -> None:
     from snakemake.cli import main as snakemake
     from snakemake.logging import logger
 
-    from bayesmake.pipeline.brief import Brief
+    from bayesmake.runtime.brief import Brief
 
     if is_everyday:
         logger.addFilter(Brief())

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
 from bayesmake.errors import UserError, printable
-from bayesmake.pipeline import ledger
+from bayesmake.runtime import ledger
 
 STATE = Path(".snakemake") / "bayesmake"
 ERRORS = STATE / "errors"

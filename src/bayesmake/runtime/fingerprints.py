@@ -8,8 +8,8 @@ from pathlib import Path
 
 from bayesmake.data.fetch import check_file_size
 from bayesmake.errors import UserError, did_you_mean
-from bayesmake.pipeline.ledger import digest
 from bayesmake.resources import PACKAGE
+from bayesmake.runtime.ledger import digest
 
 LIBRARIES = {
     *("arviz_stats", "chardet", "cmdstanpy", "h5netcdf", "h5py", "jinja2", "matplotlib"),

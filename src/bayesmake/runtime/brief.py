@@ -3,7 +3,7 @@
 import logging
 import time
 
-from bayesmake.pipeline.job import ERRORS
+from bayesmake.runtime.job import ERRORS
 
 PROGRESS_SECONDS = 3
 

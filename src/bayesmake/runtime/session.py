@@ -14,12 +14,12 @@ from typing import Any
 from bayesmake.config.parse import parse_study
 from bayesmake.config.yaml_file import read_config
 from bayesmake.errors import UserError, printable
-from bayesmake.pipeline import warm
-from bayesmake.pipeline.job import ERRORS, FROZEN_CONFIG, STATE
-from bayesmake.pipeline.last_words import last_words
-from bayesmake.pipeline.ledger import OUTDATED, RESULTS, Ledger, digest
-from bayesmake.pipeline.plan import Names
-from bayesmake.pipeline.settings import step_settings
+from bayesmake.runtime import warm
+from bayesmake.runtime.job import ERRORS, FROZEN_CONFIG, STATE
+from bayesmake.runtime.last_words import last_words
+from bayesmake.runtime.ledger import OUTDATED, RESULTS, Ledger, digest
+from bayesmake.runtime.plan import Names
+from bayesmake.runtime.settings import step_settings
 
 ALWAYS_NEW = STATE / "settings-changed"
 
