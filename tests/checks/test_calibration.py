@@ -7,6 +7,7 @@ from bayesmake.checks.refits import Refitter
 from bayesmake.data.sample import Sample
 from bayesmake.families.normal import NormalInverseGamma
 from bayesmake.fitting.fit import Fit
+from bayesmake.report.findings import of_calibration
 
 CRAB_ROWS = Sample.of(y=CRABS)
 COUNTS = Sample.of(y=[3, 5, 4], n=[10, 20, 9])
@@ -28,7 +29,8 @@ CASES = {
 def verdicts(case, engine, replicates, how=HOW):
     stan = stan_for(case.family.stan_program()) if engine == "stan" else None
     fit = Fit(case, engine, [])
-    return judge_ranks(rank_replicates(fit, range(replicates), Refitter(stan, how), 0.95))
+    ranks = rank_replicates(fit, range(replicates), Refitter(stan, how), 0.95)
+    return of_calibration(judge_ranks(ranks))
 
 
 @pytest.mark.parametrize(
@@ -63,6 +65,12 @@ def test_an_improper_prior_is_skipped_with_the_reason():
     (row,) = verdicts(case_of("normal", CRAB_ROWS, column="y"), "exact", 50).itertuples()
     assert row.status == "skipped"
     assert "improper" in row.message
+
+
+def test_one_replicate_could_show_nothing():
+    (row,) = verdicts(CASES["poisson"], "exact", 1).itertuples()
+    assert row.status == "skipped"
+    assert "few replicates" in row.message
 
 
 def test_replicates_that_fail_the_gate_are_counted():

@@ -1,6 +1,9 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy import stats
+from support import scenarios
 from support.fits import (
     CRABS,
     FEET,
@@ -9,12 +12,11 @@ from support.fits import (
     exact_fit,
     flagged,
     garden_fit,
-    grouped,
     stan_fit,
 )
 
-from bayesmake.checks.predictive import LEVEL
 from bayesmake.data.sample import Sample
+from bayesmake.maths.tails import POSTERIOR_STATISTICS, of_replicates, of_simulations
 
 PRIOR, POSTERIOR = "prior_predictive", "posterior_predictive"
 
@@ -103,39 +105,129 @@ def test_student_t_notices_skew_and_a_wild_value_in_a_large_table(rng):
     assert "skew of y" in found(rng.lognormal(size=200))
 
 
-SIMULATORS = {
-    "normal": (lambda rng, shape: rng.normal(size=shape), {"column": "y"}),
-    "poisson": (lambda rng, shape: rng.poisson(3, shape), {"column": "y"}),
-    "binomial": (
-        lambda rng, shape: rng.binomial(20, 0.3, shape),
-        {"successes": "y", "trials": "n"},
-    ),
-}
+def fit_checks(fit):
+    return checks_of(fit).query("check == @POSTERIOR")
 
 
-@pytest.mark.parametrize("model", SIMULATORS)
-@pytest.mark.parametrize("size", [10, 100])
-def test_false_alarms_are_rare_in_closed_form(model, size, rng):
-    simulate, keys = SIMULATORS[model]
-    y = simulate(rng, (4000, size))
-    table = checks_of(exact_fit(model, grouped(y=y, n=np.full_like(y, 20)), **keys))
-    rate = table.query("value < @LEVEL")["group"].nunique() / 4000
-    print(f"false alarms: {model}, {size} rows: {rate:.2%}")
-    # Two statistics at most can fire, each at the stated level.
-    assert rate < 2 * LEVEL + 3 * np.sqrt(2 * LEVEL / 4000)
-    assert table.query("status == 'flagged'")["group"].nunique() <= 1
+def counts(y, exposure=None):
+    return fit_checks(scenarios.poisson([y], exposure and [exposure])).iloc[0]
 
 
-def test_false_alarms_are_rare_with_stan(rng):
-    fit = stan_fit(
-        "student_t",
-        grouped(y=rng.standard_t(10, (100, 30))),
-        None,
-        {"iter_sampling": 500},
-        column="y",
-    )
-    alarms = checks_of(fit).query(
-        "status == 'flagged' or (value < @LEVEL and check != 'prior_sensitivity')"
-    )
-    print(f"false alarms: student_t, 30 rows: {alarms['group'].nunique()} of 100")
-    assert alarms["group"].nunique() <= stats.binom.isf(0.001, 100, 0.02)
+def proportions(y, trials):
+    return fit_checks(scenarios.binomial([y], [trials])).iloc[0]
+
+
+def enumerated(y, sizes, probability, statistic):
+    """The two-sided tail, summed over every table with the same total."""
+    tables = [t for t in itertools.product(range(sum(y) + 1), repeat=len(y)) if sum(t) == sum(y)]
+    values, chances = np.array([(statistic(np.array(t), sizes), probability(t)) for t in tables]).T
+    gap = values - statistic(np.array(y), sizes)
+    return 2 * min(chances[gap < 1e-9].sum(), chances[gap > -1e-9].sum(), 0.5)
+
+
+def assert_within_simulation_error(value, exact):
+    assert value == pytest.approx(exact, abs=8 * np.sqrt(exact / 2 / 40_000))
+
+
+@pytest.mark.parametrize(
+    ("y", "exposure"),
+    [([12, 12], [1, 1]), ([2, 15], [1, 1]), ([6, 0, 1, 0], [1] * 4), ([4, 1, 9], [0.5, 3, 7])],
+)
+def test_the_dispersion_of_few_counts_follows_the_multinomial_law(y, exposure):
+    law = stats.multinomial(sum(y), np.divide(exposure, sum(exposure)))
+    exact = enumerated(y, exposure, law.pmf, lambda t, e: (t * (t - 1) / e).sum())
+    assert_within_simulation_error(counts(y, exposure).value, exact)
+
+
+@pytest.mark.parametrize(("y", "trials"), [([6, 6], [20, 20]), ([5, 1, 4], [6, 9, 20])])
+def test_the_dispersion_of_few_proportions_follows_the_hypergeometric_law(y, trials):
+    def pairs(t, m):
+        p, rest = sum(y) / sum(m), m - t
+        return ((t * (t - 1) / p + rest * (rest - 1) / (1 - p)) / m).sum()
+
+    exact = enumerated(y, trials, stats.multivariate_hypergeom(trials, sum(y)).pmf, pairs)
+    assert_within_simulation_error(proportions(y, trials).value, exact)
+
+
+def test_billions_of_trials_are_checked():
+    assert proportions([100, 103], [2e9, 2e9]).status == "ok"
+    assert proportions([100, 200], [2e9, 2e9]).status == "flagged"
+
+
+@pytest.mark.parametrize(
+    ("found", "reason"),
+    [
+        (lambda: counts([7]), "rows are too few"),
+        (lambda: counts([0, 0, 0]), "counts are too small"),
+        # Ten events all in one of two rows have a two-sided tail of 4 / 2^10, just over the level.
+        (lambda: counts([4, 6]), "counts are too small"),
+        (lambda: proportions([2, 0, 2, 0], [2] * 4), "counts are too small"),
+        (lambda: proportions([0, 1] * 10_000, [1] * 20_000), "0 or 1 have no dispersion"),
+    ],
+)
+def test_a_check_that_could_not_fail_is_skipped_with_the_true_reason(found, reason):
+    row = found()
+    assert row.status == "skipped"
+    assert reason in row.message
+
+
+def test_one_more_event_makes_the_check_possible():
+    assert [counts(y).status for y in ([5, 6], [0, 11])] == ["ok", "flagged"]
+
+
+def test_what_is_fitted_or_could_be_anything_is_skipped():
+    assert set(fit_checks(normal([1.0, 2.5]))["status"]) == {"skipped"}
+    assert set(fit_checks(scenarios.student_t([[1.0, 2.5]]))["status"]) == {"skipped"}
+    spread = fit_checks(scenarios.known([CRABS], "sample")).query("subject == 'spread of y'")
+    assert spread["status"].item() == "skipped"
+    coin = checks_of(scenarios.binomial([[1, 1, 1]], 1, {"alpha": 1, "beta": 1}))
+    assert coin.query("check == @PRIOR")["status"].item() == "skipped"
+
+
+@pytest.mark.parametrize(
+    "y", [[1.0, 1.1, 0.9, 1000], [1.0, 1.1, 1000], [5, 5, 5, 1000], [0, 0, 0, -999]]
+)
+def test_a_wild_value_among_few_is_flagged(y):
+    assert flagged(normal(y), POSTERIOR) == {"most extreme value of y"}
+
+
+@pytest.mark.parametrize("y", [[5, 5, 6], [20, 20, 20, 30], [0.1] * 40 + [0.2]])
+def test_a_value_one_step_from_tied_ones_is_not_wild(y):
+    assert not flagged(normal(y), POSTERIOR)
+
+
+def test_each_group_has_its_own_step():
+    table = fit_checks(scenarios.normal([[5, 5, 5, 6], [1.2345, 1.2346, 1.2344, 2]]))
+    assert list(table.query("status == 'flagged'")["group"]) == ["g1"]
+
+
+def test_advice_fits_the_finding(rng):
+    def advice(fit):
+        return " ".join(fit_checks(fit).query("status == 'flagged'")["message"]) or None
+
+    skewed = rng.lognormal(size=200)
+    assert "logarithms" in advice(normal(skewed))
+    for y in (100 - skewed, np.floor(skewed), skewed - 1):
+        assert "logarithms" not in advice(normal(y))
+    assert "student_t" in advice(normal([1.0, 1.1, 0.9, 1000]))
+    wild = scenarios.with_wild_value(rng.normal(size=(1, 200)), 1e6)
+    assert "student_t" not in advice(scenarios.student_t(wild))
+    assert "wider than need be" in counts([12] * 10).message
+    assert "too narrow" in counts([2, 40, 3, 60]).message
+    assert "too narrow: check 'sigma'" in advice(scenarios.known([CRABS], 1))
+
+
+def test_replicates_that_are_not_finite_are_left_out(rng):
+    y, replicates = rng.normal(size=20), rng.normal(size=(1000, 20))
+    clean = of_replicates(y, replicates[50:], POSTERIOR_STATISTICS)
+    replicates[:50, 3] = np.nan
+    assert of_replicates(y, replicates, POSTERIOR_STATISTICS) == clean
+    replicates[:, 3] = np.nan
+    found = of_replicates(y, replicates, POSTERIOR_STATISTICS)
+    assert {tails.obstacle for tails in found.values()} == {"not finite"}
+
+
+def test_beyond_every_simulation_is_rare_only_by_how_far(rng):
+    simulated = rng.normal(size=1000)
+    assert 5e-4 < of_simulations(simulated.max() + 0.01, simulated).above < 1e-3
+    assert stats.norm.sf(30) < of_simulations(30, simulated).above < 1e-7

@@ -50,6 +50,11 @@ def test_a_nuisance_parameter_gets_a_note():
     assert table[["subject", "status"]].to_numpy().tolist() == [["nu", "note"]]
 
 
+def test_leaning_on_the_default_prior_is_a_note():
+    table = checks_of(stan_fit("student_t", Sample.of(y=[1.3, 2.9]), column="y"))
+    assert table.query("check == @CHECK and subject == 'sigma'")["status"].item() == "note"
+
+
 def test_engine_agreement_notices_a_small_shift():
     fit = stan_fit("normal", Sample.of(y=CRABS), column="y")
     assert not flagged(fit, "engine_agreement")

@@ -15,6 +15,7 @@ from bayesmake.fitting.exact import fit_exactly
 from bayesmake.fitting.fit import Fit
 from bayesmake.fitting.mcmc import sample_groups
 from bayesmake.fitting.prior import sample_priors
+from bayesmake.report import findings
 from bayesmake.stan.program import Program
 from bayesmake.stan.sampler import Stan
 from support.study import GARDEN, PROJECT
@@ -75,7 +76,8 @@ def priors_of(fit):
 
 
 def checks_of(fit):
-    return check_fit(fit, priors_of(fit), range(len(fit.sample.labels)))
+    found = check_fit(fit, priors_of(fit), range(len(fit.sample.labels)))
+    return findings.of_fit(found, fit.case.family)
 
 
 def flagged(fit, check):

@@ -2,6 +2,7 @@
 
 from bayesmake.checks.suite import check_fit
 from bayesmake.fitting.archive import Archive
+from bayesmake.report import findings
 from bayesmake.runtime.inputs import the_fit
 from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.tables import write_table
@@ -10,7 +11,8 @@ from bayesmake.summaries.tables import write_table
 def main(job: Job) -> None:
     fit = the_fit(job)
     groups = job.progress(range(len(fit.sample.labels)), "groups")
-    write_table(job.output("table"), check_fit(fit, Archive(job.inputs("priors")), groups))
+    found = check_fit(fit, Archive(job.inputs("priors")), groups)
+    write_table(job.output("table"), findings.of_fit(found, fit.case.family))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from bayesmake.checks.findings import COLUMNS
 from bayesmake.checks.sensitivity import hypotheses_across_priors
+from bayesmake.report import findings
 from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.tables import read_table, stacked, write_table
 
@@ -9,7 +10,7 @@ from bayesmake.summaries.tables import read_table, stacked, write_table
 def main(job: Job) -> None:
     checks = read_table(*job.inputs("parts"))
     across = hypotheses_across_priors(read_table(job.input("hypotheses")), checks)
-    write_table(job.output("table"), stacked([checks, across], COLUMNS))
+    write_table(job.output("table"), stacked([checks, findings.across_priors(across)], COLUMNS))
 
 
 if __name__ == "__main__":

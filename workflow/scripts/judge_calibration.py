@@ -1,12 +1,14 @@
 """Gives the verdict on an analysis's calibration."""
 
 from bayesmake.checks.calibration import judge_ranks
+from bayesmake.report import findings
 from bayesmake.runtime.job import Job, run
 from bayesmake.summaries.tables import read_table, write_table
 
 
 def main(job: Job) -> None:
-    write_table(job.output("table"), judge_ranks(read_table(*job.inputs("parts"))))
+    found = judge_ranks(read_table(*job.inputs("parts")))
+    write_table(job.output("table"), findings.of_calibration(found))
 
 
 if __name__ == "__main__":

@@ -26,12 +26,5 @@ def engine_agreement(fit: Fit, exact: Belief) -> Iterator[pd.DataFrame]:
         z = np.array(
             [max(abs(e.mean()) / (error_of_mean(e) or 1e-9) for e in pair) for pair in errors]
         )
-        messages = [
-            "Stan and the closed form agree."
-            if gap < limit
-            else f"Stan's {name} is {gap:.0f} Monte Carlo errors from the closed form. Use the "
-            "exact result."
-            for name, gap in zip(levels, z, strict=True)
-        ]
         status = np.where(z < limit, "ok", "flagged")
-        yield findings(fit, rows, "engine_agreement", list(levels), z, status, messages)
+        yield findings(fit, rows, "engine_agreement", list(levels), z, status)

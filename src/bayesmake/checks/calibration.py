@@ -23,7 +23,7 @@ from bayesmake.summaries.tables import KEYS, keyed, stacked
 
 RANKS = 100
 MOST_ROWS = 1_000
-FALSE_ALARMS = 0.01
+FALSE_ALARMS = 0.005
 """For a fit, over all its parameters."""
 TOLERATED_FAILURES = 0.02
 RANK_COLUMNS = ["replicate", "parameter", "interval", "rank", "covered", "status", "message"]
@@ -71,16 +71,17 @@ def _replicates(
 
 def _least_tail(counts: Array) -> Array:
     """The most surprising point of the ranks' distribution function, as a tail probability."""
-    total, below = counts.sum(axis=-1, keepdims=True), np.cumsum(counts, axis=-1)[..., :-1]
-    levels = np.arange(1, RANKS) / RANKS
-    law = scipy.stats.binom(total, levels)
-    return np.minimum(law.cdf(below), law.sf(below - 1)).min(axis=-1)
+    below = np.cumsum(counts, axis=-1)
+    total, points = below.max(), np.arange(RANKS - 1)
+    law, possible = scipy.stats.binom(total, (points + 1) / RANKS), np.arange(total + 1)[:, None]
+    tails = np.minimum(law.cdf(possible), law.sf(possible - 1))
+    return tails[below[..., :-1], points].min(axis=-1)
 
 
 @functools.cache
 def _least_tails_if_uniform(replicates: int) -> Array:
     rng = Stream((0, "uniform ranks")).rng()
-    return _least_tail(rng.multinomial(replicates, np.full(RANKS, 1 / RANKS), 5_000))
+    return _least_tail(rng.multinomial(replicates, np.full(RANKS, 1 / RANKS), 20_000))
 
 
 def band(replicates: int, parameters: int) -> tuple[Array, Array]:
@@ -96,30 +97,31 @@ def judge_ranks(ranks: pd.DataFrame) -> pd.DataFrame:
         level = FALSE_ALARMS / of_fit["parameter"].nunique()
         for name, rows in of_fit.groupby("parameter", sort=False):
             about = dict(zip(KEYS, keys, strict=True)) | {"interval": rows["interval"].iloc[0]}
-            verdicts.append(about | {"parameter": name} | _verdict(name, rows, level))
-    return stacked([pd.DataFrame(verdicts)], COLUMNS).astype(
-        {"replicates": "Int64", "failed": "Int64"}
-    )
+            verdicts.append(about | {"parameter": name} | _verdict(rows, level))
+    table = stacked([pd.DataFrame(verdicts)], [*COLUMNS[:-1], "finding", "reason"])
+    return table.astype({"replicates": "Int64", "failed": "Int64"})
 
 
-def _verdict(name: str, rows: pd.DataFrame, level: float) -> dict[str, Any]:
+def _p_value(ranks: Array) -> float:
+    null = _least_tails_if_uniform(len(ranks))
+    observed = _least_tail(np.bincount(ranks, minlength=RANKS))
+    return float((1 + np.sum(null <= observed * (1 + 1e-9))) / (1 + len(null)))
+
+
+def _verdict(rows: pd.DataFrame, level: float) -> dict[str, Any]:
     if (rows["status"] == "skipped").any():
-        return {"status": "skipped", "message": rows["message"].iloc[0]}
+        return {"status": "skipped", "finding": "", "reason": rows["message"].iloc[0]}
     passed = rows[rows["status"] == "ok"]
     found: dict[str, Any] = {"replicates": len(rows), "failed": len(rows) - len(passed)}
     if len(passed):
-        observed = _least_tail(np.bincount(passed["rank"].astype(int), minlength=RANKS))
-        null, coverage = _least_tails_if_uniform(len(passed)), passed["covered"].mean()
-        found["p_value"] = (1 + np.sum(null <= observed)) / (1 + len(null))
+        coverage = passed["covered"].mean()
+        found["p_value"] = _p_value(passed["rank"].to_numpy(int))
         found["coverage"] = coverage
         found["coverage_mcse"] = np.sqrt(coverage * (1 - coverage) / len(passed))
     if found.get("p_value", 1) < level:
-        message = f"The fits of {name} are not calibrated on simulated data. Do not rely on it."
-    elif found["failed"] > TOLERATED_FAILURES * len(rows):
-        message = (
-            f"{found['failed']} of {len(rows)} simulated fits failed the gate, so calibration is "
-            "not shown. A narrower prior gives tamer data."
-        )
-    else:
-        return found | {"status": "ok", "message": "Calibrated."}
-    return found | {"status": "flagged", "message": message}
+        return found | {"status": "flagged", "finding": "ranks"}
+    if found["failed"] > TOLERATED_FAILURES * len(rows):
+        return found | {"status": "flagged", "finding": "failures"}
+    if _p_value(np.zeros(len(passed), int)) >= level:
+        return found | {"status": "skipped", "finding": "few replicates"}
+    return found | {"status": "ok"}

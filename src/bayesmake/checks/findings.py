@@ -1,22 +1,37 @@
-"""checks.csv: the form that every check's result takes."""
+"""The form of every check's result: numbers and a verdict, which the report puts in words."""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from bayesmake.arrays import Array
 from bayesmake.data.sample import Sample
 from bayesmake.fitting.fit import Fit
 from bayesmake.summaries.tables import keyed
 
 COLUMNS = ["check", "subject", "value", "status", "message"]
+"""Of checks.csv."""
+LEVEL = 0.003
+"""Data are flagged when the chance of any as extreme is below this, shared among the groups."""
 
 
 def findings(
-    fit: Fit, groups: Sample, check: str, subject: Any, value: Any, status: Any, message: Any
+    fit: Fit, groups: Sample, check: str, subject: Any, value: Any, status: Any, **details: Any
 ) -> pd.DataFrame:
-    values = [check, subject, value, status, message]
-    return keyed(fit, groups, **dict(zip(COLUMNS, values, strict=True)))
+    """Among the details, `finding` names what was found, or why a check was skipped."""
+    columns = {"check": check, "subject": subject, "value": value, "status": status}
+    return keyed(fit, groups, **columns, **details)
 
 
-def skipped(fit: Fit, groups: Sample, check: str, why: object) -> pd.DataFrame:
-    return findings(fit, groups, check, "", float("nan"), "skipped", str(why))
+def skipped(fit: Fit, groups: Sample, check: str, why: str | Exception) -> pd.DataFrame:
+    """`why` is a finding, or the model's own account of what it lacks."""
+    details = {"finding": why} if isinstance(why, str) else {"finding": "", "reason": str(why)}
+    return findings(fit, groups, check, "", np.nan, "skipped", **details)
+
+
+def verdicts(fit: Fit, chance: Array, least: Any) -> Array:
+    """Among many groups some will look odd by chance; those get a note."""
+    level = LEVEL / len(fit.sample.labels)
+    cases = [np.isnan(chance), chance < level, chance < LEVEL, least >= level]
+    return np.select(cases, ["skipped", "flagged", "note", "skipped"], "ok")

@@ -5,7 +5,6 @@ each parameter's posterior is measured by the cumulative Jensen-Shannon distance
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,6 @@ from bayesmake.data.sample import Sample
 from bayesmake.families.base import Posterior, Unavailable
 from bayesmake.families.conjugate import ConjugateFamily
 from bayesmake.fitting.fit import Fit
-from bayesmake.numerals import percent
 from bayesmake.summaries.tables import KEYS
 
 CHECK = "prior_sensitivity"
@@ -26,7 +24,6 @@ THRESHOLD = 0.05
 POWERS = (1 / 1.01, 1.01)
 LARGE_SHIFT = 0.1
 """A hypothesis's probability that moves this much between priors is the prior's doing."""
-NO_INFORMATION = "The reference prior adds no information that could be scaled."
 # A closed form is weighed on a grid that reaches as far as a few thousand draws would.
 _GRID = np.linspace(-3.7, 3.7, 38)
 
@@ -57,7 +54,7 @@ def _gradient(ordered: Array, base: Array, changed: list[Array]) -> Array:
 def closed_form_sensitivity(fit: Fit, family: ConjugateFamily) -> Iterator[pd.DataFrame]:
     sample, prior = fit.sample, fit.closed_prior
     if fit.case.prior is None or prior is None:
-        yield skipped(fit, sample, CHECK, NO_INFORMATION)
+        yield skipped(fit, sample, CHECK, "nothing to scale")
         return
     by_prior = [family.update(prior.tempered(power), sample).marginals() for power in POWERS]
     by_data = [family.update(prior, sample, power).marginals() for power in POWERS]
@@ -78,7 +75,7 @@ def simulated_sensitivity(fit: Fit, rows: Sample, fitted: Posterior) -> pd.DataF
     except Unavailable as why:
         return skipped(fit, rows, CHECK, why)
     if not all(np.isfinite(term).all() for term in terms.values()):
-        return skipped(fit, rows, CHECK, "The log prior or log-likelihood is not always finite.")
+        return skipped(fit, rows, CHECK, "log density not finite")
     weights = {name: [_weights(term, power) for power in POWERS] for name, term in terms.items()}
     to_prior, to_data = np.full((2, len(fitted.draws)), np.nan)
     for index, (name, draws) in enumerate(fitted.draws.items()):
@@ -103,23 +100,18 @@ def _weights(term: Array, power: float) -> Array:
 def _judged(
     fit: Fit, groups: Sample, names: list[str], to_prior: Array, to_data: Array
 ) -> pd.DataFrame:
-    nuisances = {name for name, term in fit.case.family.terms().items() if term.nuisance}
-
-    def verdict(name: str, prior: float, data: float) -> tuple[str, str]:
-        if prior < THRESHOLD:
-            return "ok", "The data outweigh the prior."
-        if name in nuisances:
-            return "note", f"The data say little about {name}, which is usual and harmless."
-        if data < THRESHOLD:
-            cause = "the data say little about it. Collect more data, or be sure of the prior"
-        elif data >= THRESHOLD:
-            cause = "prior and data both pull on it. Be sure of the prior, or weaken it"
-        else:
-            cause = "a small change of the prior moves it. Be sure of the prior, or weaken it"
-        return "flagged", f"The estimate of {name} leans on the prior: {cause}."
-
-    status, message = zip(*map(verdict, names, to_prior, to_data), strict=True)
-    return findings(fit, groups, CHECK, names, to_prior, list(status), list(message))
+    family = fit.case.family
+    nuisances = [name for name, term in family.terms().items() if term.nuisance]
+    # A default prior is as weak as the model allows: leaning on it only shows that rows are few.
+    notes = {
+        "nuisance": np.isin(names, nuisances),
+        "default prior": np.full(len(names), family.simulates and fit.case.prior is None),
+    }
+    causes = notes | {"weak data": to_data < THRESHOLD, "conflict": to_data >= THRESHOLD}
+    is_note = np.any(list(notes.values()), axis=0)
+    status = np.select([to_prior < THRESHOLD, is_note], ["ok", "note"], "flagged")
+    finding = np.select(list(causes.values()), list(causes), "sensitive")
+    return findings(fit, groups, CHECK, names, to_prior, status, finding=finding)
 
 
 def hypotheses_across_priors(hypotheses: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
@@ -132,25 +124,16 @@ def hypotheses_across_priors(hypotheses: pd.DataFrame, checks: pd.DataFrame) -> 
     pairs = table.merge(weakest, on=same, suffixes=("", "_weakest"))
     pairs = pairs[pairs["prior"] != pairs["prior_weakest"]]
     shift = (pairs["probability"] - pairs["probability_weakest"]).abs()
-
-    def sentence(pair: Any, moved: float) -> str:
-        figures = (
-            f"P({pair.hypothesis}) is {percent(pair.probability, pair.mcse)} under this prior and "
-            f"{percent(pair.probability_weakest, pair.mcse_weakest)} under '{pair.prior_weakest}'"
-        )
-        if not moved >= LARGE_SHIFT:
-            return f"{figures}."
-        is_reversed = (pair.probability - 0.5) * (pair.probability_weakest - 0.5) < 0
-        if pair.value_weakest >= THRESHOLD or pair.value < THRESHOLD:
-            return f"{figures}: this answer depends on the choice of prior."
-        return (
-            f"{figures}: this answer is {'mostly' if is_reversed else 'partly'} the prior's doing."
-        )
-
-    return pairs[KEYS].assign(
+    is_large = shift >= LARGE_SHIFT
+    cases = {
+        "steady": ~is_large,
+        "depends": (pairs["value_weakest"] >= THRESHOLD) | (pairs["value"] < THRESHOLD),
+        "reversed": (pairs["probability"] - 0.5) * (pairs["probability_weakest"] - 0.5) < 0,
+    }
+    return pairs.assign(
         check=CHECK,
         subject=pairs["hypothesis"],
         value=shift,
-        status=np.where(shift >= LARGE_SHIFT, "flagged", "ok"),
-        message=list(map(sentence, pairs.itertuples(), shift)),
+        status=np.where(is_large, "flagged", "ok"),
+        finding=np.select(list(cases.values()), list(cases), "shifted"),
     )

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from bayesmake.checks import agreement, predictive, sensitivity
-from bayesmake.checks.findings import COLUMNS
+from bayesmake.checks import agreement, independence, predictive, sensitivity
 from bayesmake.families.conjugate import ConjugateFamily
 from bayesmake.fitting.archive import Archive
 from bayesmake.fitting.fit import Fit
@@ -21,10 +20,15 @@ def check_fit(fit: Fit, priors: Archive, groups: Iterable[int]) -> pd.DataFrame:
             rows, fitted = fit.sample.group(index), fit.posterior(index, 0)
             parts.extend(predictive.simulated_checks(fit, rows, fitted, priors))
             parts.append(sensitivity.simulated_sensitivity(fit, rows, fitted))
+            if not family.simulates:
+                parts.append(independence.in_own_program(fit, rows, fitted))
     elif fit.sample.labels:
         parts.extend(predictive.closed_form_checks(fit, family))
         parts.extend(sensitivity.closed_form_sensitivity(fit, family))
         if not fit.closed_form:
             exact = family.posterior(fit.case.prior, fit.sample)
             parts.extend(agreement.engine_agreement(fit, exact))
-    return by_group(stacked(parts, COLUMNS), fit.sample)
+    if family.simulates and fit.sample.labels:
+        parts.extend(independence.in_built_in_model(fit))
+    table = pd.concat(parts, ignore_index=True) if parts else stacked([], [])
+    return by_group(table, fit.sample)

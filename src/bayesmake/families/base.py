@@ -179,6 +179,10 @@ class Family(Settings):
             for statistic, found in tails.of_replicates(*replicates, statistics).items()
         }
 
+    def quantile_residuals(self, sample: Sample) -> Array | None:
+        """Each row's level in its own fitted law; None if all rows share one law."""
+        return None
+
     def power_scaling_terms(self, prior: Any, rows: Sample, fitted: Posterior) -> Draws:
         """For each draw: "prior", "likelihood" and, by its name, a nuisance parameter's prior."""
         raise NotImplementedError

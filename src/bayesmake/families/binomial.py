@@ -17,7 +17,7 @@ from bayesmake.data.sample import Sample
 from bayesmake.families.base import BadCells, Needs, Term, whole_and_not_negative
 from bayesmake.families.conjugate import Belief, ConjugateFamily
 from bayesmake.fields import Positive, Settings, Text
-from bayesmake.maths import marginals, tails
+from bayesmake.maths import dispersion, marginals, tails
 
 JEFFREYS = 0.5
 
@@ -104,22 +104,20 @@ class Binomial(ConjugateFamily):
         successes, failures = self._totals(sample)
         below = _at_most(successes, failures, belief.alpha, belief.beta)
         above = _at_most(failures, successes, belief.beta, belief.alpha)
-        return {"total": tails.Tails(below, above)}
+        ends = scipy.stats.betabinom(successes + failures, belief.alpha, belief.beta)
+        least = np.minimum(ends.pmf(0), ends.pmf(successes + failures))
+        return {"total": tails.Tails(below, above, least=least)}
 
     def posterior_tails(self, belief: Beta, sample: Sample) -> dict[str, tails.Tails]:
+        successes, trials = sample[self.successes], self._trials(sample)
+        return {"dispersion": dispersion.of_binomial(sample, successes, trials)}
+
+    def quantile_residuals(self, sample: Sample) -> Array | None:
+        if not self.trials or np.ptp(sample[self.trials]) == 0:
+            return None
         successes, failures = self._totals(sample)
-        trials, total = self._trials(sample), successes + failures
-        inverse = np.divide(1, trials, out=np.zeros(len(trials)), where=trials > 0)
-        rows, harmonic = sample.total(np.sign(trials)), sample.total(inverse)
-        with np.errstate(all="ignore"):
-            p = np.where(np.minimum(successes, failures) >= 5, successes / total, np.nan)
-            residuals = sample[self.successes] - trials * sample.per_row(p)
-            pq = p * (1 - p)
-            pearson = sample.total(residuals**2 * inverse) / pq
-            # The statistic's moments given the total, to first order.
-            variance = 2 * (rows - harmonic) + (harmonic - rows**2 / total) * (1 - 4 * pq) / pq
-            mean = (rows - 1) * total / (total - 1)
-            return {"dispersion": tails.of_dispersion(pearson, mean, variance * (1 - 1 / rows))}
+        p = sample.per_row(successes / np.maximum(successes + failures, 1))
+        return tails.mid_level(scipy.stats.binom(sample[self.trials], p), sample[self.successes])
 
     def simulate(self, truths: Draws, design: Sample, rng: np.random.Generator) -> Draws:
         trials = self._trials(design).astype(np.int64)

@@ -18,7 +18,7 @@ from bayesmake.data.sample import Sample
 from bayesmake.families.base import StanProblem, Term, built_in_problem
 from bayesmake.families.conjugate import Belief, ConjugateFamily, without_spread
 from bayesmake.fields import Positive, Settings, Text
-from bayesmake.maths import marginals, tails
+from bayesmake.maths import marginals, normal_tails, tails
 from bayesmake.resources import STAN
 
 
@@ -59,8 +59,8 @@ class NormalInverseGamma(Belief):
         return {"mu": mu, "sigma": np.sqrt(sigma2), "sigma2": sigma2}
 
     def tempered(self, power: float) -> Self:
-        nu = power * (self.nu + 1) - 1
-        return type(self)(self.mu, power * self.kappa, nu, power * self.squares)
+        # Towards nu0 = 0, not the reference's -1, or a prior worth nothing would count as a row.
+        return type(self)(self.mu, power * self.kappa, power * self.nu, power * self.squares)
 
 
 class Normal(ConjugateFamily):
@@ -125,13 +125,12 @@ class Normal(ConjugateFamily):
         return {"centre": centre, "spread": self._spread_tails(belief, sample)}
 
     def posterior_tails(self, belief: NormalInverseGamma, sample: Sample) -> dict[str, tails.Tails]:
-        shape = tails.of_normal_shape(sample, self.column)
+        shape = normal_tails.of_shape(sample, self.column)
         return {"spread": self._spread_tails(belief, sample), **shape}
 
     def _spread_tails(self, belief: NormalInverseGamma, sample: Sample) -> tails.Tails:
-        n, _, squares = sample.moments(self.column)
-        ratio = squares / np.maximum(n - 1, 1) / (belief.squares / belief.nu)
-        return tails.of_law(scipy.stats.f, ratio, n - 1, belief.nu)
+        law = scipy.stats.f(sample.counts - 1, belief.nu)
+        return normal_tails.of_spread(sample, self.column, belief.squares / belief.nu, law)
 
     def simulate(self, truths: Draws, design: Sample, rng: np.random.Generator) -> Draws:
         noise = rng.standard_normal((len(truths["mu"]), design.size))

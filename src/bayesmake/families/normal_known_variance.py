@@ -16,7 +16,7 @@ from bayesmake.data.sample import Sample
 from bayesmake.families.base import Term
 from bayesmake.families.conjugate import Belief, ConjugateFamily, without_spread
 from bayesmake.fields import Positive, Settings, Text, one_of
-from bayesmake.maths import marginals, tails
+from bayesmake.maths import marginals, normal_tails, tails
 
 
 class MeanPrior(Settings):
@@ -101,9 +101,11 @@ class NormalKnownVariance(ConjugateFamily):
         return {"centre": tails.of_law(scipy.stats.norm, z)}
 
     def posterior_tails(self, belief: NormalMean, sample: Sample) -> dict[str, tails.Tails]:
-        n, _, squares = sample.moments(self.column)
-        spread = tails.of_law(scipy.stats.chi2, squares / belief.sigma**2, n - 1)
-        return {"spread": spread, **tails.of_normal_shape(sample, self.column)}
+        law = scipy.stats.chi2(sample.counts - 1, scale=1 / np.maximum(sample.counts - 1, 1))
+        spread = normal_tails.of_spread(sample, self.column, belief.sigma**2, law)
+        if self.sigma == "sample":
+            spread = tails.untestable("fitted")
+        return {**normal_tails.of_shape(sample, self.column), "spread": spread}
 
     def simulate(self, truths: Draws, design: Sample, rng: np.random.Generator) -> Draws:
         noise = rng.normal(0, float(self.sigma), (len(truths["mu"]), design.size))

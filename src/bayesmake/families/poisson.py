@@ -17,7 +17,7 @@ from bayesmake.data.sample import Sample
 from bayesmake.families.base import BadCells, Needs, Term, whole_and_not_negative
 from bayesmake.families.conjugate import Belief, ConjugateFamily
 from bayesmake.fields import Positive, Settings, Text
-from bayesmake.maths import marginals, tails
+from bayesmake.maths import dispersion, marginals, tails
 
 JEFFREYS = 0.5
 LARGEST_MEAN = 1e18  # NumPy draws Poisson counts as 64-bit integers
@@ -104,13 +104,15 @@ class Poisson(ConjugateFamily):
         return {"total": tails.Tails(law.cdf(events), law.sf(events - 1))}
 
     def posterior_tails(self, belief: Gamma, sample: Sample) -> dict[str, tails.Tails]:
+        counts, exposure = sample[self.column], self._exposure(sample)
+        return {"dispersion": dispersion.of_poisson(sample, counts, exposure)}
+
+    def quantile_residuals(self, sample: Sample) -> Array | None:
+        if not self.exposure or np.ptp(sample[self.exposure]) == 0:
+            return None
         events, exposure = self._totals(sample)
-        events, rows = np.where(events >= 5, events, np.nan), sample.counts
-        expected = self._exposure(sample) * sample.per_row(events / exposure)
-        pearson = sample.total((sample[self.column] - expected) ** 2 / expected)
-        # Given their total the counts are multinomial, which fixes the statistic's variance.
-        variance = 2 * (rows - 1) + sample.total(1 / expected) - (rows**2 + 2 * rows - 2) / events
-        return {"dispersion": tails.of_dispersion(pearson, rows - 1, variance)}
+        law = scipy.stats.poisson(sample[self.exposure] * sample.per_row(events / exposure))
+        return tails.mid_level(law, sample[self.column])
 
     def simulate(self, truths: Draws, design: Sample, rng: np.random.Generator) -> Draws:
         means = np.minimum(truths["rate"][:, None] * self._exposure(design), LARGEST_MEAN)

@@ -12,6 +12,7 @@ from bayesmake.figures import style
 from bayesmake.figures.distributions import histogram
 from bayesmake.figures.material import Material, of_group
 from bayesmake.figures.style import DATA, POSTERIOR, PRIOR, WARNING, Drawn, NothingToDraw
+from bayesmake.maths.tails import finite_rows
 from bayesmake.summaries.tables import matching
 
 REPLICATES = 200
@@ -33,7 +34,12 @@ def _predictive(material: Material, stage: str, colour: str) -> Drawn:
             found = source and case.family.replicates(
                 case.prior, view.rows, source, rng, REPLICATES
             )
-            cells += [(view, column, replicates) for column, replicates in (found or {}).items()]
+            for column, (observed, simulated) in (found or {}).items():
+                kept = finite_rows(simulated[evenly_spaced(len(simulated), REPLICATES)])
+                if len(kept):
+                    cells.append((view, column, (observed, kept)))
+                else:
+                    why = "No simulated data set is finite."
         except Unavailable as error:
             why = str(error)
     if not cells:
@@ -42,7 +48,7 @@ def _predictive(material: Material, stage: str, colour: str) -> Drawn:
     for panel, (view, column, (observed, simulated)) in zip(axes, cells, strict=False):
         ranks = evenly_spaced(len(observed), 80)
         levels = (ranks + 0.5) / len(observed)
-        ordered = [np.sort(simulated[i])[ranks] for i in evenly_spaced(len(simulated), REPLICATES)]
+        ordered = np.sort(simulated)[:, ranks]
         low, high = np.quantile(ordered, [0.025, 0.975], axis=0, method="nearest")
         panel.fill_betweenx(
             levels, low, high, color=colour, alpha=0.3, lw=0, label=f"{stage} predicts"

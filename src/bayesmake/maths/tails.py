@@ -4,29 +4,60 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 
 from bayesmake.arrays import Array
-from bayesmake.data.sample import Sample
 
 CELLS_AT_ONCE = 2**20
+FEWEST_FOR_SKEW = 8
+FINITE_SHARE = 0.9
+"""With fewer usable replicates than this, those that are left no longer stand for the model."""
 Statistic = Callable[[Array], Array]
 
 
 class Tails(NamedTuple):
-    """The probability of a statistic as low, and as high, as observed. NaN: not testable."""
+    """The probability of a statistic as low, and as high, as observed; for one group or each."""
 
     below: Any
     above: Any
-    simulations: int = 0
+    simulations: Any = 0
+    least: Any = 0
+    """The smallest tail that any data of this design could have given."""
+    obstacle: Any = ""
+    """Why the statistic cannot be tested, as a key of the report's sentences; or ""."""
+
+
+def untestable(obstacle: str) -> Tails:
+    return Tails(np.nan, np.nan, obstacle=obstacle)
 
 
 def of_law(law: Any, observed: Array, *shapes: Any) -> Tails:
     return Tails(law.cdf(observed, *shapes), law.sf(observed, *shapes))
 
 
+def mid_level(law: Any, counts: Array) -> Array:
+    """The middle of each count's step in the distribution function; its mean is always 1/2."""
+    return law.cdf(counts) - law.pmf(counts) / 2
+
+
 def of_simulations(observed: float, simulated: Array) -> Tails:
-    return Tails(np.mean(simulated <= observed), np.mean(simulated >= observed), len(simulated))
+    return Tails(_above(-observed, -simulated), _above(observed, simulated), len(simulated))
+
+
+def _above(observed: float, simulated: Array) -> float:
+    # Sums in another order differ in their last digits, and are ties all the same.
+    if share := np.mean((simulated >= observed) | np.isclose(simulated, observed, 1e-13, 0)):
+        return float(share)
+    # Among many groups, being beyond every simulation is not rare enough. The tail is carried on
+    # as a power law (Hill's estimate), which errs on the heavy side.
+    centre = np.median(simulated)
+    top = np.sort(simulated)[-max(len(simulated) // 50, 2) :] - centre
+    with np.errstate(all="ignore"):
+        beyond = (top[-1] / (observed - centre)) ** (1 / np.log(top / top[0]).mean())
+    return float(np.nan_to_num(beyond) / len(simulated))
+
+
+def finite_rows(replicates: Array) -> Array:
+    return replicates[np.isfinite(replicates).all(axis=1)]
 
 
 def of_replicates(
@@ -34,12 +65,21 @@ def of_replicates(
 ) -> dict[str, Tails]:
     """`replicates` has a row for each simulated data set, and is read a block at a time."""
     step = max(1, CELLS_AT_ONCE // len(observed))
-    blocks = (replicates[start : start + step] for start in range(0, len(replicates), step))
+    starts = range(0, len(replicates), step)
+    blocks = (finite_rows(replicates[start : start + step]) for start in starts)
     simulated = np.hstack([[f(block) for f in statistics.values()] for block in blocks])
-    return {
-        name: of_simulations(statistic(observed[None])[0], values)
-        for (name, statistic), values in zip(statistics.items(), simulated, strict=True)
-    }
+    if simulated.shape[1] < FINITE_SHARE * len(replicates) or not np.isfinite(observed).all():
+        return dict.fromkeys(statistics, untestable("not finite"))
+    found = {}
+    for (name, statistic), values in zip(statistics.items(), simulated, strict=True):
+        value = statistic(observed[None])[0]
+        if name == "skew" and len(observed) < FEWEST_FOR_SKEW:
+            found[name] = untestable("few rows")
+        elif (values == value).all():
+            found[name] = untestable("constant statistic")
+        else:
+            found[name] = of_simulations(value, values)
+    return found
 
 
 def _skew(rows: Array) -> Array:
@@ -68,33 +108,3 @@ POSTERIOR_STATISTICS: dict[str, Statistic] = {
     "minimum": lambda rows: rows.min(axis=1),
     "maximum": lambda rows: rows.max(axis=1),
 }
-
-
-def of_normal_shape(sample: Sample, column: str) -> dict[str, Tails]:
-    """Skew and the most extreme value, whose laws are the same for every Normal population."""
-    counts, mean, squares = sample.moments(column)
-    lowest, highest = sample.extremes(column)
-    farthest, (cubes,) = (
-        np.maximum(highest - mean, mean - lowest),
-        sample.central_sums(column, mean, 3),
-    )
-    with np.errstate(all="ignore"):
-        # D'Agostino's transformation to a standard Normal, which holds from 8 rows.
-        n = np.where(counts >= 8, counts, np.nan)
-        skew = cubes / n / (squares / n) ** 1.5
-        skew *= np.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
-        kurtosis = 3 * (n**2 + 27 * n - 70) * (n + 1) * (n + 3)
-        kurtosis /= (n - 2) * (n + 5) * (n + 7) * (n + 9)
-        w2 = np.sqrt(2 * (kurtosis - 1)) - 1
-        z = np.arcsinh(skew * np.sqrt((w2 - 1) / 2)) / np.sqrt(np.log(w2) / 2)
-        # Grubbs' bound, which is tight where the probability is small.
-        n = np.where(counts >= 5, counts, np.nan)
-        share = np.minimum(farthest**2 / squares * n / (n - 1), 1)
-        extreme = np.minimum(n * scipy.special.betaincc(0.5, (n - 2) / 2, share), 1)
-    return {"most extreme value": Tails(1.0, extreme), "skew": of_law(scipy.stats.norm, z)}
-
-
-def of_dispersion(pearson: Array, mean: Array, variance: Array) -> Tails:
-    """Pearson's statistic against a chi-square with its moments, which suits sparse counts too."""
-    scale = np.where(variance > 1e-9, variance, np.nan) / (2 * mean)
-    return of_law(scipy.stats.chi2, pearson / scale, mean / scale)

@@ -212,7 +212,7 @@ def terminal_answers(results: Results) -> dict[str, list[str]]:
     for analysis in results.analyses:
         title = f"{analysis.title} [{analysis.name}]" if analysis.question.title else analysis.name
         doubts = cautions.failures(analysis) + cautions.flags(analysis)
-        add(title, answer(analysis), doubts, cautions.notes(analysis))
+        add(title, answer(analysis), doubts, cautions.gaps(analysis) + cautions.notes(analysis))
     for name, sentences, doubts in comparison_answers(results):
         add(f"Comparison {name}", sentences, doubts, [])
         if len(matching(results.comparisons, comparison=name, status="refused")):

@@ -1,14 +1,17 @@
 """Whatever undermines or qualifies an analysis's answer, in sentences."""
 
 import functools
+from typing import NamedTuple
 
 import pandas as pd
 
+from bayesmake.checks.findings import COLUMNS
+from bayesmake.fitting.fit import Fit
 from bayesmake.numerals import counted, listing
-from bayesmake.report import rows_used
+from bayesmake.report import findings, rows_used
 from bayesmake.report.results import AnalysisResults
 from bayesmake.summaries import whole_numbers
-from bayesmake.summaries.tables import matching
+from bayesmake.summaries.tables import matching, stacked
 
 MOST_REMARKED_GROUPS = 1_000
 
@@ -66,14 +69,55 @@ def flags(analysis: AnalysisResults) -> list[str]:
     return found
 
 
-def all_clear(analysis: AnalysisResults) -> str:
-    """For an analysis with no flag: it must not claim more than was checked."""
-    checks = analysis.table("checks")
-    done = set(checks.loc[checks["status"] != "skipped", "check"])
-    if "posterior_predictive" in done:
-        return "No check found a problem."
-    converged = "The sampler converged, but the" if analysis.fits[0].engine == "stan" else "The"
-    return f"{converged} model was not checked against the data; the list of checks says why."
+class Badge(NamedTuple):
+    status: str
+    name: str
+    text: str
+
+
+@functools.cache
+def coverage(analysis: AnalysisResults) -> Badge:
+    """How much was checked against the data: a lack of flags must not claim more."""
+    fits = analysis.answering
+    checks = stacked((analysis.table("checks", fit) for fit in fits), COLUMNS)
+    groups = checks["group"].nunique()
+    fitting = matching(checks, check="posterior_predictive")
+    in_order = matching(checks, check="independence")
+    tested = set(fitting.loc[fitting["status"] != "skipped", "group"])
+    ordered = set(in_order.loc[in_order["status"].isin(["ok", "flagged"]), "group"])
+    if groups and len(tested) == groups:
+        return Badge("ok", "Checked", "No check found a problem.")
+    why = "".join(matching(fitting, status="skipped")["message"][-1:])
+    if not tested | ordered:
+        subject = "The sampler converged, but the" if fits and fits[0].engine == "stan" else "The"
+        return Badge(
+            "note", "Unchecked", f"{subject} model was not checked against the data. {why}"
+        )
+    if missing := groups - len(tested | ordered):
+        text = f"{missing:,} of {groups:,} groups could not be checked against the data."
+    else:
+        where = f" in {groups - len(tested):,} of {groups:,} groups" * bool(tested)
+        text = f"Only the independence of the rows could be tested{where}. {why}"
+    return Badge("note", "Partly checked", text)
+
+
+def gaps(analysis: AnalysisResults) -> list[str]:
+    """What the terminal says of an analysis that was not wholly checked."""
+    badge = coverage(analysis)
+    return [badge.text] if analysis.answering and badge.status != "ok" else []
+
+
+def _of_checks(analysis: AnalysisResults, fit: Fit) -> list[str]:
+    """The notes of checks that qualify the answer itself."""
+    noted = matching(analysis.table("checks", fit), status="note")
+    is_sorted = noted["message"].str.startswith(findings.SORTED)
+    leans = (noted["check"] == "prior_sensitivity") & noted["subject"].isin(fit.headline_parameters)
+    return [
+        (f"[{counted(rows['group'].nunique(), 'group')}] " * fit.sample.has_groups)
+        + rows["message"].iloc[0]
+        for rows in (noted[is_sorted], noted[leans])
+        if len(rows)
+    ]
 
 
 @functools.cache
@@ -82,6 +126,7 @@ def notes(analysis: AnalysisResults) -> list[str]:
     if not analysis.answering:
         return found
     fit = analysis.answering[0]
+    found += _of_checks(analysis, fit)
     if analysis.family.whole_parameters():
         covered = analysis.table("integer_posterior", fit)["group"].nunique()
         if missing := len(fit.sample.labels) - covered:

@@ -10,6 +10,7 @@ from bayesmake.report.results import AnalysisResults
 CHECK_NAMES = {
     "prior_predictive": "prior predictive checks",
     "posterior_predictive": "posterior predictive checks",
+    "independence": "a test of autocorrelation in row order",
     "prior_sensitivity": "power-scaling of the prior",
     "engine_agreement": "comparison of Stan's draws with the closed form",
 }

@@ -1,0 +1,181 @@
+"""What each check found, and what to do: the `message` of checks.csv and calibration.csv."""
+
+from typing import Any
+
+import pandas as pd
+
+from bayesmake.checks import calibration
+from bayesmake.checks.findings import COLUMNS
+from bayesmake.families.base import Family
+from bayesmake.numerals import measured, percent
+from bayesmake.summaries.tables import stacked
+
+WHY_SKIPPED = {
+    "reference prior": "The reference prior claims nothing that the data could contradict.",
+    "nothing to scale": "The reference prior adds no information that could be scaled.",
+    "log density not finite": "The log prior or log-likelihood is not always finite.",
+    "not finite": "y or y_rep holds NaN or an infinity too often. Check that the program gives "
+    "every element of y_rep a value.",
+    "few rows": "These rows are too few to test this.",
+    "few events": "These counts are too small: no outcome would have been rare enough to flag.",
+    "few changes": "The values differ too seldom: no order would have been rare enough to flag.",
+    "single trials": "Rows of 0 or 1 have no dispersion to test: their proportion fixes it.",
+    "equal values": "The values are all alike, so their order shows nothing.",
+    "fitted": "The spread is taken from these rows, so it cannot disagree with them.",
+    "constant statistic": "This is the same in every simulated data set, so it tests nothing.",
+    "coarse readings": "The readings take too few distinct values to show their shape.",
+    "few replicates": "So few replicates could not show a fault. Ask for more.",
+}
+PRIOR_ADVICE = {
+    "centre": "Check the prior's centre and its unit, or widen it.",
+    "spread": "Check what the prior says about the spread, or weaken it.",
+    "total": "Check the prior's values, or weaken it.",
+}
+DISPERSION_ADVICE = {
+    "higher": "Rows differ by more than chance, so the interval is too narrow: model the "
+    "differences, with 'by' or your own Stan program.",
+    "lower": "Rows are more alike than chance allows, so the interval is wider than need be. "
+    "Check for copied or averaged rows, or counts that were held to a target.",
+}
+SKEW_ADVICE = {
+    "positive": "analyse their logarithms",
+    "right": "use a model with a long upper tail, in your own Stan program",
+    "left": "look for a ceiling, or use a model with a long lower tail, in your own Stan program",
+}
+LEANING = {
+    "weak data": "the data say little about it. Collect more data, or be sure of the prior",
+    "conflict": "prior and data both pull on it. Be sure of the prior, or weaken it",
+    "sensitive": "a small change of the prior moves it. Be sure of the prior, or weaken it",
+}
+ACROSS_PRIORS = {
+    "steady": "",
+    "depends": ": this answer depends on the choice of prior",
+    "reversed": ": this answer is mostly the prior's doing",
+    "shifted": ": this answer is partly the prior's doing",
+}
+SORTED = "The rows look sorted or grouped, which is harmless, but hides any dependence."
+
+
+def of_fit(found: pd.DataFrame, family: Family) -> pd.DataFrame:
+    """checks.csv, from the findings about one fit."""
+    groups = found["group"].nunique()
+
+    def message(row: Any) -> str:
+        if row.status == "skipped":
+            return _why_skipped(row)
+        if row.check == "prior_sensitivity":
+            return _sensitivity(row)
+        if row.check == "engine_agreement":
+            return _agreement(row)
+        text = _independence(row) if row.check == "independence" else _predictive(row, family)
+        may_be_chance = row.status == "note" and row.finding != "sorted"
+        return text + f" Among {groups:,} groups this may be chance." * may_be_chance
+
+    return stacked([found.assign(message=list(map(message, found.itertuples())))], COLUMNS)
+
+
+def across_priors(found: pd.DataFrame) -> pd.DataFrame:
+    messages = [
+        f"P({row.subject}) is {percent(row.probability, row.mcse)} under this prior and "
+        f"{percent(row.probability_weakest, row.mcse_weakest)} under '{row.prior_weakest}'"
+        f"{ACROSS_PRIORS[row.finding]}."
+        for row in found.itertuples()
+    ]
+    return stacked([found.assign(message=messages)], COLUMNS)
+
+
+def of_calibration(found: pd.DataFrame) -> pd.DataFrame:
+    def message(row: Any) -> str:
+        if row.status == "skipped":
+            return _why_skipped(row)
+        if row.finding == "failures":
+            return (
+                f"{row.failed} of {row.replicates} simulated fits failed the gate, so calibration "
+                "is not shown. A narrower prior gives tamer data."
+            )
+        if row.status == "ok":
+            return "Calibrated."
+        return (
+            f"The fits of {row.parameter} are not calibrated on simulated data. Do not rely on it."
+        )
+
+    messages = list(map(message, found.itertuples()))
+    return stacked([found.assign(message=messages)], calibration.COLUMNS)
+
+
+def _why_skipped(row: Any) -> str:
+    return WHY_SKIPPED[row.finding] if row.finding else row.reason
+
+
+def _predictive(row: Any, family: Family) -> str:
+    stage = row.check.removesuffix("_predictive")
+    if row.status == "ok":
+        return f"As the {stage} predicts."
+    tail = row.value / 2
+    if row.simulations:
+        rarity = f"{int(tail * row.simulations + 1e-9)} of {row.simulations:,.0f} simulations"
+    else:
+        rarity = f"probability {measured(tail, tail, 1) if tail > 1e-99 else 'below 1e-99'}"
+    finding = f"the {row.subject} is {row.finding} than it predicts ({rarity})"
+    if stage == "prior":
+        return f"The prior conflicts with the data: {finding}. {PRIOR_ADVICE[row.statistic]}"
+    return f"The model does not fit the data: {finding}. {_advice(row, family)}"
+
+
+def _advice(row: Any, family: Family) -> str:
+    terms, is_high = family.terms(), row.finding == "higher"
+    if row.statistic == "dispersion":
+        return DISPERSION_ADVICE[row.finding]
+    if row.statistic == "spread" and terms and "nu" not in terms:
+        source = "what the prior says about the spread" if "sigma" in terms else "'sigma'"
+        return f"The interval is too {'narrow' if is_high else 'wide'}: check {source}."
+    is_inward = row.statistic == ("minimum" if is_high else "maximum")
+    if is_inward:
+        return "The model predicts values beyond any that were seen: look for a floor or a ceiling."
+    if row.statistic == "spread" and not is_high:
+        return "The rows vary less than the model expects: check its prior on the spread."
+    if not terms:
+        remedy = "give the program a likelihood that allows for this"
+    elif row.long_tail:
+        remedy = SKEW_ADVICE[row.long_tail]
+    elif "nu" in terms:
+        remedy = "they lie beyond even this model's heavy tails, and sway its estimate little"
+    else:
+        remedy = "use `model: student_t`, which allows for outliers"
+    return f"Look for a typing error. If the values are right, {remedy}."
+
+
+def _independence(row: Any) -> str:
+    if row.finding == "independent":
+        return "Neighbouring rows are no more alike than others."
+    if row.finding == "slight":
+        return "Neighbouring rows are a little alike, too little to matter to the interval."
+    narrow = f"the interval is about {measured(row.widening, row.widening)} times too narrow"
+    if row.finding == "sorted":
+        return f"{SORTED} If their order is that of time or of batches, {narrow}."
+    return (
+        f"The rows are not independent: in the {row.subject}, neighbours are alike, so {narrow}. "
+        "Average runs of neighbouring rows, or model the dependence in your own Stan program."
+    )
+
+
+def _sensitivity(row: Any) -> str:
+    if row.status == "ok":
+        return "The data outweigh the prior."
+    if row.finding == "nuisance":
+        return f"The data say little about {row.subject}, which is usual and harmless."
+    if row.finding == "default prior":
+        return (
+            f"These rows say little about {row.subject}, so it leans on the default prior. "
+            "Collect more data, or state a prior."
+        )
+    return f"The estimate of {row.subject} leans on the prior: {LEANING[row.finding]}."
+
+
+def _agreement(row: Any) -> str:
+    if row.status == "ok":
+        return "Stan and the closed form agree."
+    return (
+        f"Stan's {row.subject} is {row.value:.0f} Monte Carlo errors from the closed form. Use the "
+        "exact result."
+    )
