@@ -52,7 +52,10 @@ def test_every_built_in_model_is_checked(rng):
         scenarios.student_t(y),
     ):
         assert order(fit)["status"].item() == "flagged"
-    assert list(order(scenarios.totals(y, rng.permuted(y)))["status"]) == ["flagged", "ok"]
+    assert list(order(scenarios.totals(heads=rng.permuted(y), feet=y))["status"]) == [
+        "flagged",
+        "ok",
+    ]
 
 
 def test_dependence_too_slight_to_matter_is_not_flagged(rng):

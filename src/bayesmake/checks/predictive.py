@@ -71,7 +71,7 @@ def _judged(
             groups,
             f"{stage}_predictive",
             f"{statistic} of {column}",
-            np.where(is_skipped, np.nan, chance),
+            chance,
             status,
             finding=np.select(cases, [obstacle, "few events", "lower"], "higher"),
             statistic=statistic,

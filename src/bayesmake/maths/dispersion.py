@@ -134,7 +134,5 @@ def _refined(
         simulated = simulate(group, size, Stream((0, "dispersion", sample.labels[group])).rng())
         simulated[np.isclose(simulated, observed[group], 1e-9, 1e-9)] = observed[group]
         exact = of_simulations(observed[group], simulated)
-        if exact.above < 1 / size:
-            exact = exact._replace(above=min(found.above[group], 1 / size))
         found.below[group], found.above[group], simulations[group] = exact[:3]
     return found._replace(simulations=simulations)

@@ -11,6 +11,8 @@ CELLS_AT_ONCE = 2**20
 FEWEST_FOR_SKEW = 8
 FINITE_SHARE = 0.9
 """With fewer usable replicates than this, those that are left no longer stand for the model."""
+LIGHTEST_TAIL = 0.15
+"""Hill's estimate for a Normal statistic; ties can push the estimate to 0."""
 Statistic = Callable[[Array], Array]
 
 
@@ -52,8 +54,9 @@ def _above(observed: float, simulated: Array) -> float:
     centre = np.median(simulated)
     top = np.sort(simulated)[-max(len(simulated) // 50, 2) :] - centre
     with np.errstate(all="ignore"):
-        beyond = (top[-1] / (observed - centre)) ** (1 / np.log(top / top[0]).mean())
-    return float(np.nan_to_num(beyond) / len(simulated))
+        index = np.maximum(np.log(top / top[0]).mean(), LIGHTEST_TAIL)
+        beyond = (top[-1] / (observed - centre)) ** (1 / index)
+    return float(np.nan_to_num(beyond, nan=1) / (len(simulated) + 1))
 
 
 def finite_rows(replicates: Array) -> Array:
