@@ -1,5 +1,6 @@
 """Names of data sources: a path or an http(s) URL."""
 
+from pathlib import Path
 from urllib.parse import urlsplit
 
 
@@ -8,8 +9,8 @@ def is_url(source: str) -> bool:
 
 
 def shown(source: str) -> str:
-    """The source as messages and results name it: a URL's password or token is left out."""
+    """The source as messages and results name it: with no password, token or absolute path."""
     if not is_url(source):
-        return source
+        return Path(source).name if Path(source).is_absolute() else source
     url = urlsplit(source)
     return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"

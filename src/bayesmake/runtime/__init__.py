@@ -1,1 +1,1 @@
-"""What the Snakefile and its scripts need: the plan, the ledger and the job runner."""
+"""What the Snakefile and its scripts need: the plan, the ledger, the store and the job runner."""

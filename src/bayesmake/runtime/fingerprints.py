@@ -9,7 +9,7 @@ from pathlib import Path
 from bayesmake.data.fetch import check_file_size
 from bayesmake.errors import UserError, did_you_mean
 from bayesmake.resources import PACKAGE
-from bayesmake.runtime.ledger import digest
+from bayesmake.runtime.checksums import digest, sha256
 
 LIBRARIES = {
     *("arviz_stats", "chardet", "cmdstanpy", "h5netcdf", "h5py", "jinja2", "matplotlib"),
@@ -30,8 +30,7 @@ def of_data(path: Path) -> str:
         )
     check_file_size(path.stat().st_size, str(path))
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return sha256(path)
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}.") from None
 

@@ -16,10 +16,10 @@ from typing import Any, TextIO, TypeVar
 
 from bayesmake.errors import UserError, printable
 from bayesmake.runtime import ledger
+from bayesmake.runtime.checksums import digest, sha256
+from bayesmake.runtime.folders import ERRORS
+from bayesmake.runtime.set_aside import keep_if_foreign
 
-STATE = Path(".snakemake") / "bayesmake"
-ERRORS = STATE / "errors"
-FROZEN_CONFIG = STATE / "config.json"
 PROGRESS_SECONDS = 10
 Item = TypeVar("Item")
 
@@ -32,8 +32,6 @@ class Job:
     wildcards: dict[str, str] = field(default_factory=dict)
     threads: int = 1
     terminal: TextIO | None = None
-    fingerprint: str = ""
-    """Of anything that the result depends on, besides settings and inputs."""
     _last_said: float = field(default_factory=time.monotonic)
     _drafts: dict[Path, Path] = field(default_factory=dict)
 
@@ -57,17 +55,24 @@ class Job:
 
     def complete(self, main: Callable[["Job"], None], record: ledger.Record | None = None) -> None:
         try:
+            self._verify_inputs(record)
             main(self)
+            self._verify_inputs(record)
             for final, draft in self._drafts.items():
-                # A kill between these steps leaves a record that vouches for nothing.
                 if record:
-                    ledger.enter(final, record | {"key": None})
+                    keep_if_foreign(final)
+                    # The record comes first: it vouches only for a file with this checksum.
+                    made = record | {"sha256": sha256(draft)}
+                    ledger.enter(final, made | {"key": digest(made)})
                 draft.replace(final)
-                if record:
-                    ledger.enter(final, record | {"key": ledger.digest([record, self.fingerprint])})
         finally:
             for draft in self._drafts.values():
                 draft.unlink(missing_ok=True)
+
+    def _verify_inputs(self, record: ledger.Record | None) -> None:
+        for path in record["inputs"] if record else ():
+            if ledger.is_foreign(Path(path)):
+                raise UserError(f"{path} changed during the run, so it was not used. Run again.")
 
     @property
     def subject(self) -> str:
@@ -119,14 +124,21 @@ def run(main: Callable[[Job], None], snakemake: Any) -> None:
     outputs = {name: Path(value) for name, value in snakemake.output.items()}
     terminal = os.fdopen(os.dup(2), "w", errors="replace")
     job = Job(inputs, outputs, json.loads(settings), wildcards, snakemake.threads, terminal)
-    error_file = ERRORS / ledger.digest([snakemake.rule, wildcards])
+    error_file = ERRORS / digest([snakemake.rule, wildcards])
     record = {
         "step": snakemake.rule,
         "wildcards": wildcards,
-        "settings": ledger.digest(settings),
-        "inputs": {str(p): ledger.key_of(str(p)) for group in inputs.values() for p in group},
+        "settings": digest(settings),
+        "inputs": {str(p): ledger.record_of(p).get("key") for ps in inputs.values() for p in ps},
     }
+
+    def leave_error(message: str) -> None:
+        ERRORS.mkdir(parents=True, exist_ok=True)
+        error_file.write_text(json.dumps([wildcards.get("analysis"), message]))
+
     try:
+        # A job that is killed cannot say so afterwards.
+        leave_error(f"{snakemake.rule} was stopped. If not by you, it may have run out of memory.")
         with Path(snakemake.log[0]).open("w") as log:
             for descriptor in (1, 2):
                 os.dup2(log.fileno(), descriptor)
@@ -143,8 +155,7 @@ def run(main: Callable[[Job], None], snakemake: Any) -> None:
         # The run repeats this at its end. If the disk is full, only the terminal is left.
         try:
             print(message if isinstance(error, UserError) else traceback.format_exc(), flush=True)
-            ERRORS.mkdir(parents=True, exist_ok=True)
-            error_file.write_text(json.dumps([wildcards.get("analysis"), message]))
+            leave_error(message)
         except OSError:
             with suppress(OSError):
                 print(printable(message), file=terminal, flush=True)

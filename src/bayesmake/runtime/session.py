@@ -1,6 +1,5 @@
-"""One invocation of the Snakefile: loading the study, guarding its folder, and the last words."""
+"""One invocation of the Snakefile: loading the study, and guarding its folder around the jobs."""
 
-import atexit
 import gc
 import json
 import os
@@ -8,20 +7,34 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+from snakemake.io import ancient
+from snakemake.utils import update_config
+
 from bayesmake.config.parse import parse_study
 from bayesmake.config.yaml_file import read_config
+from bayesmake.data.sources import is_url
 from bayesmake.errors import UserError, printable
-from bayesmake.runtime import warm
-from bayesmake.runtime.job import ERRORS, FROZEN_CONFIG, STATE
-from bayesmake.runtime.last_words import last_words
-from bayesmake.runtime.ledger import OUTDATED, RESULTS, Ledger, digest
+from bayesmake.runtime import outcome, warm
+from bayesmake.runtime.checksums import digest
+from bayesmake.runtime.folders import (
+    ALWAYS_NEW,
+    ERRORS,
+    FORCED_DOWNLOADS,
+    FROZEN_CONFIG,
+    OUTDATED,
+    RESULTS,
+)
+from bayesmake.runtime.ledger import Ledger
+from bayesmake.runtime.migration import take_in_downloads
 from bayesmake.runtime.plan import Names
+from bayesmake.runtime.set_aside import keep_if_foreign, set_aside, tell_moves
 from bayesmake.runtime.settings import step_settings
-
-ALWAYS_NEW = STATE / "settings-changed"
+from bayesmake.runtime.snakemake_adapter import Execution, Workflow, scripts_run_by
 
 
 @contextmanager
@@ -31,38 +44,37 @@ def plain_errors() -> Iterator[None]:
         yield
     except UserError as error:
         sys.exit(printable(f"Error: {error}"))
+    except OSError as error:
+        sys.exit(printable(f"Error: {error.filename or RESULTS}: {error.strerror or error}."))
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 class Session:
     def __init__(self, workflow: Any) -> None:
         gc.freeze()  # Snakemake's imports hold no garbage, and searching them is slow.
-        self._workflow = workflow
+        self.workflow = Workflow(workflow)
         self._settings: dict[str, str] = {}
-        self._held = ExitStack()
-        self._has_started = False
-        self._wanted: set[tuple[str, ...]] = set()
-        self.ledger = Ledger(self._settings_or_none)
+        self._steps: set[str] = set()
+        self._wanted: outcome.Jobs = set()
+        self._ledger = Ledger(self._settings_or_none)
         with plain_errors():
             self._config = self._read_config()
             self.study = parse_study(self._config)
-            if workflow.is_main_process:
+            if self.workflow.is_main_process:
                 self._check_files()
-        if workflow.is_main_process:
-            ALWAYS_NEW.mkdir(parents=True, exist_ok=True)
-            os.utime(ALWAYS_NEW)
-            # By the time Python exits, Snakemake has left the study's folder.
-            atexit.register(self._close, Path.cwd())
+                ALWAYS_NEW.mkdir(parents=True, exist_ok=True)
+                os.utime(ALWAYS_NEW)
+        self.workflow.around_execution(self._execute, self._is_up_to_date)
 
     def _read_config(self) -> dict[str, Any]:
-        if not self._workflow.is_main_process and FROZEN_CONFIG.exists():
+        if not self.workflow.is_main_process and FROZEN_CONFIG.exists():
             # A cluster job runs with the config of the run that queued it, edits or not.
             return json.loads(FROZEN_CONFIG.read_bytes())
-        from snakemake.utils import update_config
-
         config: dict[str, Any] = {}
-        for path in self._workflow.overwrite_configfiles or ["config.yaml"]:
-            update_config(config, read_config(Path(path)))
-        update_config(config, self._workflow.config_settings.config or {})
+        for path in self.workflow.config_files() or [Path("config.yaml")]:
+            update_config(config, read_config(path))
+        update_config(config, self.workflow.config_overrides())
         return config
 
     def _check_files(self) -> None:
@@ -84,6 +96,8 @@ class Session:
             return None
 
     def param(self, step: str) -> Callable[[Any], str]:
+        self._steps.add(step)
+
         def of(wildcards: Any) -> str:
             self._wanted.add((step, *wildcards))
             with plain_errors():
@@ -93,62 +107,96 @@ class Session:
 
     def due(self, step: str) -> Callable[[Any], Any]:
         """An input that is newer than any output, unless the ledger vouches for the outputs."""
-        from snakemake.io import ancient
 
         def of(wildcards: Any) -> Any:
-            names = dict(wildcards.items())
             self.param(step)(wildcards)
-            is_due = self._workflow.is_main_process and not self.ledger.vouches_for(step, names)
+            is_due = self._is_up_to_date(step, dict(wildcards.items())) is False
             return str(ALWAYS_NEW) if is_due else ancient(str(ALWAYS_NEW))
 
         return of
 
-    def start(self) -> None:
-        from filelock import FileLock, Timeout
+    def _is_up_to_date(self, step: str, wildcards: Names) -> bool | None:
+        is_ours_to_say = self.workflow.is_main_process and step in self._steps
+        return self._ledger.vouches_for(step, wildcards) if is_ours_to_say else None
 
-        if not self._workflow.is_main_process:
-            return
+    def _execute(self, execution: Execution) -> None:
+        is_main = self.workflow.is_main_process
+        with plain_errors(), ExitStack() as held:
+            if is_main:
+                held.enter_context(self._guarding_results())
+            if execution.runs_scripts_here:
+                held.callback(warm.stop)
+                held.enter_context(scripts_run_by(warm.start()))
+            has_succeeded = execution.run(self._steps, self._clear_outputs, self._has_failed_fits)
+        if is_main:
+            failures = outcome.failures(self._wanted, self._ledger)
+            outcome.show([*outcome.answers(self._wanted, self._ledger), *failures])
+            outcome.show([] if has_succeeded else outcome.job_errors())
+            has_succeeded &= not failures
+        if not has_succeeded:
+            sys.exit(1)
+
+    def _has_failed_fits(self) -> bool:
+        """Snakemake counts a fit that recorded its failure as done."""
+        ledger = Ledger(self._settings_or_none)
+        return self.workflow.is_main_process and bool(outcome.failures(self._wanted, ledger))
+
+    @contextmanager
+    def _guarding_results(self) -> Iterator[None]:
+        if RESULTS.is_symlink() and not RESULTS.exists():
+            raise UserError(f"{RESULTS} is a link to {RESULTS.readlink()}, which does not exist.")
+        RESULTS.mkdir(exist_ok=True)
         try:
             # The system drops this lock when its holder dies, so there is never one to clear.
-            self._held.enter_context(FileLock(RESULTS / ".lock", timeout=0))
+            lock = FileLock(RESULTS / ".lock", timeout=0).acquire()
         except Timeout:
-            self._wanted.clear()
-            sys.exit("Error: another run is working in this folder. Wait for it, or stop it.")
-        self._has_started = True
+            raise UserError(
+                "another run is working in this folder. Wait for it, or stop it."
+            ) from None
+        with lock:
+            self._write_run_state()
+            sources = [analysis.question.data.source for analysis in self.study.analyses.values()]
+            take_in_downloads(self._ledger.records.values(), sources)
+            self._set_aside()
+            try:
+                yield
+            finally:
+                self._ledger = Ledger(self._settings_or_none)
+                self._set_aside()
+                outcome.show(list(tell_moves()))
+
+    def _write_run_state(self) -> None:
         shutil.rmtree(ERRORS, ignore_errors=True)
         FROZEN_CONFIG.touch(0o600)
         FROZEN_CONFIG.write_text(json.dumps(self._config, default=str))
-        self._set_aside_outdated()
-        if self._workflow.local_exec:
-            self._held.enter_context(warm.interpreter())
+        copies = {name: RESULTS / name / "data/source" for name in self.study.analyses}
+        forced = [
+            name
+            for name, copy in copies.items()
+            if self.workflow.is_forced("fetch_data", [copy, copy.with_suffix(".json")])
+        ]
+        FORCED_DOWNLOADS.write_text(json.dumps(forced))
 
-    def run_steps_in_place(self) -> None:
-        """A cluster job would otherwise start srun, Snakemake and Python anew for each step."""
-        if self._workflow.remote_exec:
-            self._workflow.localrules(*(rule.name for rule in self._workflow.rules))
-            self._held.enter_context(warm.interpreter())
-            atexit.register(self._held.close)
+    @cached_property
+    def _sources(self) -> set[Path]:
+        """The files that the study reads. They stay where they are, even under results/."""
+        analyses = self.study.analyses.values()
+        stated = [analysis.question.data.source for analysis in analyses]
+        paths = [Path(source).expanduser() for source in stated if not is_url(source)]
+        paths += [a.family.stan_program() for a in analyses if "stan" in a.engines]
+        return {path.resolve() for path in paths}
 
-    def _set_aside_outdated(self) -> None:
-        moved = Ledger(self._settings_or_none).set_aside_outdated()
+    def _set_aside(self) -> None:
+        moved = set_aside(self._ledger, self._sources)
         folders = {path.parts[1] for path in moved if len(path.parts) > 2}
         for name in sorted(folders - self.study.analyses.keys()):
             print(f"'{name}' is not in the config: its results are now in {OUTDATED / name}.")
 
-    def _close(self, folder: Path) -> None:
-        os.chdir(folder)
-        with self._held:
-            if self._has_started:
-                self._set_aside_outdated()
-                self.ledger = Ledger(self._settings_or_none)
-        if not self._workflow.execution_settings or self._workflow.output_settings.dryrun:
-            return
-        lines, failed = last_words(self._wanted, self._has_started, self.ledger)
-        if lines:
-            sys.stderr.flush()
-            text = printable("\n".join(["", *lines])).encode(sys.stdout.encoding, "replace")
-            print(text.decode(sys.stdout.encoding), flush=True)
-        if failed:
-            # Snakemake counts a fit that recorded its failure as done, and has chosen its status.
-            warm.stop()
-            os._exit(1)
+    def _clear_outputs(self, step: str, outputs: list[Path]) -> None:
+        for path in outputs:
+            if path.resolve() in self._sources:
+                raise UserError(
+                    f"the config reads {path}, where {step} writes its result. "
+                    f"Move the file out of {RESULTS}/, and give its new path in the config."
+                )
+            keep_if_foreign(path)

@@ -8,10 +8,11 @@ from typing import Any
 from bayesmake.config.study import Analysis, Study
 from bayesmake.data.sources import is_url, shown
 from bayesmake.errors import UserError, not_among
+from bayesmake.families.base import Family
 from bayesmake.figures.catalogue import figure_names
 from bayesmake.resources import SCRIPTS
 from bayesmake.runtime import fingerprints, plan
-from bayesmake.runtime.ledger import digest
+from bayesmake.runtime.checksums import digest
 from bayesmake.runtime.plan import Names
 from bayesmake.stan import toolchain
 from bayesmake.stan.program import Program
@@ -44,7 +45,7 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
     name, question, family = wildcards["analysis"], analysis.question, analysis.family
     _require(wildcards.get("prior"), analysis.priors, "prior")
     _require(wildcards.get("engine"), family.engines, "engine")
-    model = {"model": {"name": analysis.model, "keys": family.model_dump()}}
+    model = {"model": {"name": analysis.model, "keys": _public_keys(family)}}
     interval, draws = {"interval": study.top.interval}, {"draws": analysis.draws}
     fits = {"fits": plan.fits(name, analysis)}
     stan = question.model_dump(include={"sampler", "gate"})
@@ -164,6 +165,12 @@ def _of_study(study: Study, step: str) -> Values:
     raise UserError(f"There is no rule {step}.")
 
 
+def _public_keys(family: Family) -> Values:
+    """Jobs read a program from its copy under results/, so they need only its name."""
+    keys = family.model_dump()
+    return keys | {"stan_file": shown(keys["stan_file"])} if "stan_file" in keys else keys
+
+
 def _public_config(study: Study) -> Values:
     """Every setting, with defaults filled in."""
 
@@ -172,7 +179,7 @@ def _public_config(study: Study) -> Values:
         question["data"]["source"] = shown(question["data"]["source"])
         priors = {name: p and p.model_dump() for name, p in analysis.priors.items()}
         filled = {"priors": priors, "engines": analysis.engines, "draws": analysis.draws}
-        return {"model": analysis.model, **analysis.family.model_dump(), **question, **filled}
+        return {"model": analysis.model, **_public_keys(analysis.family), **question, **filled}
 
     top = study.top.model_dump(exclude={"analyses"})
     return top | {"analyses": {name: of(analysis) for name, analysis in study.analyses.items()}}

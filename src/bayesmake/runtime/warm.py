@@ -4,7 +4,6 @@ Importing SciPy, pandas and matplotlib takes several times longer than most jobs
 writes each job's script and waits for it; warm_client.py hands that file to warm_server.py.
 """
 
-import atexit
 import functools
 import os
 import shlex
@@ -13,8 +12,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 from bayesmake.resources import SCRIPTS
@@ -27,7 +25,6 @@ _cleanup = ExitStack()
 def start() -> Path | None:
     """Starts the server, once, and returns its stand-in for `python`; None where it cannot run."""
     folder = Path(tempfile.mkdtemp(prefix="bayesmake"))
-    atexit.register(stop)
     _cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
     launcher, address = folder / "python", str(folder / "socket")
     client = [sys.executable, "-I", "-S", str(Path(__file__).with_name("warm_client.py"))]
@@ -54,13 +51,4 @@ def start() -> Path | None:
 
 def stop() -> None:
     _cleanup.close()
-
-
-@contextmanager
-def interpreter() -> Iterator[None]:
-    """Snakemake starts scripts with `sys.executable`, so within this they reach the server."""
-    python, sys.executable = sys.executable, str(start() or sys.executable)
-    try:
-        yield
-    finally:
-        sys.executable = python
+    start.cache_clear()

@@ -44,7 +44,8 @@ def serve(listener: socket.socket) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The system reaps retired workers.
     idle: list[socket.socket] = []
     busy: list[socket.socket] = []
-    while sys.stdin not in (ready := select.select([listener, sys.stdin, *busy], [], [])[0]):
+    while sys.stdin not in (ready := select.select([listener, sys.stdin, *busy, *idle], [], [])[0]):
+        idle = [channel for channel in idle if channel not in ready]  # The others were killed.
         for channel in [channel for channel in busy if channel in ready]:
             busy.remove(channel)
             if channel.recv(1):
