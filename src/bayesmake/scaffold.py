@@ -64,7 +64,8 @@ def _snakefile() -> str:
     """The project's own, but including the installed workflow."""
     body = (SHARE / "Snakefile").read_text().partition('include: "workflow/Snakefile"')[2]
     return (
-        "# Edit config.yaml, then run `snakemake --cores N`.\n"
+        "# Edit config.yaml, then run `bayesmake run` or `snakemake --cores N`.\n"
+        "# Rules and handlers of your own go at the end.\n"
         f"from bayesmake.resources import SNAKEFILE\n\n\ninclude: str(SNAKEFILE){body}"
     )
 

@@ -43,13 +43,8 @@ def _launch(given: list[str]) -> None:
     profiles = (folder / "profiles/default", Path("profiles/default"))
     profile = next(filter(Path.is_dir, profiles), PROFILES / "default")
     cores = [] if any(flag.startswith(CHOOSES_CORES) for flag in flags) else ["--cores", "all"]
-    # Later arguments win, and --snakefile goes last so that nothing swallows a target.
-    files = [
-        "--workflow-profile",
-        str(profile.absolute()),
-        "--snakefile",
-        str(snakefile.absolute()),
-    ]
+    # Later arguments win, and the files come after --cores so that nothing swallows a target.
+    files = [f"--workflow-profile={profile.absolute()}", f"--snakefile={snakefile.absolute()}"]
     run_snakemake([*cores, *files, *given], ProgressFilter() if is_everyday else None)
 
 
