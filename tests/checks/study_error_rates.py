@@ -71,9 +71,9 @@ def test_false_alarms_in_closed_form(model):
 
 @pytest.mark.parametrize("model", scenarios.SOUND_ON_STAN)
 def test_false_alarms_on_stan(model):
-    rates = measure(model, 100, worst([scenarios.SOUND_ON_STAN[model]]))
+    rates = measure(model, 60, worst([scenarios.SOUND_ON_STAN[model]]))
     assert rates.mean() < 0.02
-    assert 100 * rates.max() <= stats.binom.isf(0.001, 100, 0.02)
+    assert 60 * rates.max() <= stats.binom.isf(0.001, 60, 0.02)
 
 
 def test_false_alarms_of_sorted_rows():

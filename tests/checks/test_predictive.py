@@ -207,7 +207,8 @@ def test_advice_fits_the_finding(rng):
 
     skewed = rng.lognormal(size=200)
     assert "logarithms" in advice(normal(skewed))
-    for y in (100 - skewed, np.floor(skewed), skewed - 1):
+    slip = [*rng.normal(100, 0.02, 23), 101]
+    for y in (100 - skewed, np.floor(skewed), skewed - 1, slip):
         assert "logarithms" not in advice(normal(y))
     assert "student_t" in advice(normal([1.0, 1.1, 0.9, 1000]))
     wild = scenarios.with_wild_value(rng.normal(size=(1, 200)), 1e6)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from bayesmake.arrays import Array
+from bayesmake.arrays import Array, evenly_spaced
 from bayesmake.checks.findings import LEVEL, findings, skipped, verdicts
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import Posterior, Unavailable
 from bayesmake.families.conjugate import ConjugateFamily
 from bayesmake.fitting.archive import Archive
 from bayesmake.fitting.fit import Fit
-from bayesmake.maths.tails import Tails, untestable
+from bayesmake.maths.tails import Tails, trimmed_skew, untestable
 
 FEWEST_ROWS = 3
 """A built-in model fits a centre and a spread to any two values."""
@@ -81,8 +81,14 @@ def _judged(
 
 
 def _long_tail(groups: Sample, column: str, skew: Tails) -> Array:
-    """On which side the values are skewed, if they are; "positive" is to the right, above 0."""
-    is_right = np.less(2 * skew.above, LEVEL) & np.equal(skew.obstacle, "")
-    is_left = np.less(2 * skew.below, LEVEL) & np.equal(skew.obstacle, "")
-    is_positive = is_right.any() and column in groups.columns and groups.extremes(column)[0] > 0
-    return np.select([is_right & is_positive, is_right, is_left], ["positive", "right", "left"], "")
+    """On which side the bulk of the values is skewed, if it is; "positive" is right, above 0."""
+    sides = np.full(len(groups.labels), "", object)
+    is_skewed = (2 * np.minimum(skew.below, skew.above) < LEVEL) & np.equal(skew.obstacle, "")
+    for index in np.flatnonzero(is_skewed) if column in groups.columns else ():
+        values = groups.group(index)[column]
+        some = values[evenly_spaced(len(values), 10_000)]
+        # Outliers alone skew a sample too, and no transformation is the cure for those.
+        z = trimmed_skew(some[None])[0] * np.sqrt(len(some) / 6)
+        if abs(z) > 2:
+            sides[index] = "left" if z < 0 else "positive" if values.min() > 0 else "right"
+    return sides

@@ -116,8 +116,9 @@ def _judged(
 
 def hypotheses_across_priors(hypotheses: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
     """Sets each probability against that under the prior that the estimates lean on least."""
-    scaled = checks[(checks["check"] == CHECK) & (checks["status"] != "note")]
-    leaning = scaled.fillna({"value": 0}).groupby(KEYS, as_index=False)["value"].max()
+    scaled = checks[checks["check"] == CHECK]
+    scaled = scaled.assign(value=scaled["value"].mask(scaled["status"] == "note").fillna(0))
+    leaning = scaled.groupby(KEYS, as_index=False)["value"].max()
     table = hypotheses.merge(leaning, on=KEYS)
     same = ["sample_size", "engine", "group", "hypothesis"]
     weakest = table.sort_values("value", kind="stable").drop_duplicates(same)

@@ -85,7 +85,7 @@ def of_replicates(
     return found
 
 
-def _skew(rows: Array) -> Array:
+def trimmed_skew(rows: Array) -> Array:
     # The ends are trimmed, so that one outlier counts as an extreme and not as skew.
     trim = (rows.shape[1] + 20) // 30
     middle = np.sort(rows, axis=1)[:, trim : rows.shape[1] - trim]
@@ -107,7 +107,7 @@ PRIOR_STATISTICS: dict[str, Statistic] = {
 }
 POSTERIOR_STATISTICS: dict[str, Statistic] = {
     "spread": lambda rows: (rows - rows[:, :1]).std(axis=1),
-    "skew": _skew,
+    "skew": trimmed_skew,
     "minimum": lambda rows: rows.min(axis=1),
     "maximum": lambda rows: rows.max(axis=1),
 }
