@@ -81,14 +81,15 @@ def _judged(
 
 
 def _long_tail(groups: Sample, column: str, skew: Tails) -> Array:
-    """On which side the bulk of the values is skewed, if it is; "positive" is right, above 0."""
+    """On which side the bulk of the values is skewed, if it is; or that logarithms cure it."""
     sides = np.full(len(groups.labels), "", object)
     is_skewed = (2 * np.minimum(skew.below, skew.above) < LEVEL) & np.equal(skew.obstacle, "")
     for index in np.flatnonzero(is_skewed) if column in groups.columns else ():
         values = groups.group(index)[column]
         some = values[evenly_spaced(len(values), 10_000)]
         # Outliers alone skew a sample too, and no transformation is the cure for those.
-        z = trimmed_skew(some[None])[0] * np.sqrt(len(some) / 6)
-        if abs(z) > 2:
-            sides[index] = "left" if z < 0 else "positive" if values.min() > 0 else "right"
+        bulk = trimmed_skew(some[None])[0]
+        if abs(bulk) > 2 * np.sqrt(6 / len(some)):
+            logs_help = values.min() > 0 and trimmed_skew(np.log(some)[None])[0] < 0.7 * bulk
+            sides[index] = "left" if bulk < 0 else "logarithmic" if logs_help else "right"
     return sides

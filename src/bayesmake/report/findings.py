@@ -38,7 +38,7 @@ DISPERSION_ADVICE = {
     "Check for copied or averaged rows, or counts that were held to a target.",
 }
 SKEW_ADVICE = {
-    "positive": "analyse their logarithms",
+    "logarithmic": "analyse their logarithms",
     "right": "use a model with a long upper tail, in your own Stan program",
     "left": "look for a ceiling, or use a model with a long lower tail, in your own Stan program",
 }
