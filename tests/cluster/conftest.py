@@ -141,6 +141,11 @@ class Cluster:
         self._kill(node)
         self.call("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=lost")
 
+    def reconfigure(self, old, new):
+        conf = self._folder / "slurm.conf"
+        conf.write_text(conf.read_text().replace(old, new))
+        self.call("scontrol", "reconfigure")
+
     def call(self, *command):
         done = subprocess.run(
             [*self._enter_network, *command], env=self._environment, capture_output=True, text=True

@@ -2,9 +2,11 @@
 
 import json
 import shutil
+from contextlib import contextmanager
 
+import psutil
 import pytest
-from support.study import BIN, Study
+from support.study import BIN, Study, normal, table
 
 from bayesmake.config.yaml_file import read_config
 
@@ -31,16 +33,26 @@ class Run:
         command = [BIN / program, *arguments]
         self._process = cluster.spawn(self._log, command, study.folder, self._log)
 
-    def wait_for(self, what, find):
+    def wait_for(self, what, find, seconds=PATIENCE_SECONDS):
         def find_while_running():
             has_ended, found = self._process.poll() is not None, find()
             assert found or not has_ended, f"Ended before {what}:\n{self._log.read_text()[-4000:]}"
             return found
 
-        return self._cluster.wait_for(what, find_while_running, PATIENCE_SECONDS)
+        return self._cluster.wait_for(what, find_while_running, seconds)
 
-    def finish(self):
-        self.wait_for("success", lambda: self._process.poll() == 0)
+    def finish(self, seconds=PATIENCE_SECONDS):
+        self.wait_for("success", lambda: self._process.poll() == 0, seconds)
+
+    @contextmanager
+    def paused(self):
+        (reaper,) = psutil.Process(self._process.pid).children()
+        (command,) = reaper.children()
+        command.suspend()
+        try:
+            yield
+        finally:
+            command.resume()
 
 
 def jobs_of(cluster, rule_or_group, state="all"):
@@ -151,3 +163,18 @@ def test_the_next_run_picks_up_the_edit(cluster, troubled, study):
     gone = troubled.contents().keys() - study.contents().keys()
     assert {f"{UNLUCKY}/summary.csv", "report.html"} <= gone
     assert "garden/summary.csv" not in gone
+
+
+def test_a_job_that_squeue_forgets_between_two_polls_is_not_awaited_for_ever(cluster, study):
+    """This comes last, since the cluster then forgets the jobs that other tests read."""
+    cluster.reconfigure("MinJobAge=3600", "MinJobAge=2")
+    study.call([BIN / "bayesmake", "init", study.folder])
+    study.write("y.csv", table(y=[1, 2, 3])).configure({"a": normal()})
+    cluster.call("scontrol", "update", "PartitionName=main", "State=DOWN")
+    run = Run(cluster, study, "snakemake", "data", *ON_CLUSTER)
+    run.wait_for("a queued job", lambda: jobs_of(cluster, "prepare-a", "pending"))
+    with run.paused():
+        cluster.call("scontrol", "update", "PartitionName=main", "State=UP")
+        run.wait_for("the job to be forgotten", lambda: not jobs_of(cluster, "prepare-a"))
+    run.finish(seconds=90)
+    assert "a/data/rows.arrow" in study.contents()

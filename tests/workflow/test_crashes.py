@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -25,8 +26,14 @@ def clean(once):
 
 
 def start(study, **options):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return subprocess.Popen(study.command(), start_new_session=True, **quiet, **options)
+    with (study.folder / "run.log").open("w") as log:
+        return subprocess.Popen(
+            study.command(), start_new_session=True, stdout=log, stderr=log, **options
+        )
+
+
+def printed(study):
+    return (study.folder / "run.log").read_text()
 
 
 def wait_for(condition, process):
@@ -41,6 +48,10 @@ def stop(process, how):
     """Signals the run as a terminal would, and checks that nothing of it lives on."""
     family = psutil.Process(process.pid).children(recursive=True)
     os.killpg(process.pid, how)
+    outlive(process, family)
+
+
+def outlive(process, family):
     process.wait(60)
     deadline = time.monotonic() + 30
     for member in family:
@@ -61,8 +72,48 @@ def test_interrupts_kills_and_a_lost_snakemake_folder(study, clean):
         process = start(study)
         wait_for((study.results / path).exists, process)
         stop(process, how)
+        assert "Traceback" not in printed(study)
     shutil.rmtree(study.folder / ".snakemake")
     assert study.run().contents() == clean
+
+
+def test_an_interrupt_during_the_imports(study):
+    process = start(small(study))
+    wait_for(lambda: "sqlalchemy" in Path(f"/proc/{process.pid}/maps").read_text(), process)
+    stop(process, signal.SIGINT)
+    assert process.returncode
+    assert "Traceback" not in printed(study)
+
+
+def test_a_killed_worker_is_named_and_takes_its_sampler_along(study):
+    def samplers():
+        with suppress(psutil.NoSuchProcess):
+            family = psutil.Process(process.pid).children(recursive=True)
+            return [member for member in family if "method=sample" in member.cmdline()]
+
+    endless = normal(engines=["stan"], sampler={"iter_warmup": 10**6, "iter_sampling": 10**6})
+    process = start(small(study).configure({"a": endless}))
+    wait_for(samplers, process)
+    (sampler, *_) = samplers()
+    sampler.suspend()
+    sampler.parent().kill()
+    outlive(process, [sampler])
+    assert process.returncode == 1
+    assert "sample_posterior was stopped" in printed(study).splitlines()[-1]
+    assert "Error" not in printed(study).rpartition("Error")[0]
+
+
+@pytest.mark.parametrize("name", [".", "results", "logs"])
+def test_a_read_only_folder(study, name):
+    folder = small(study).folder / name
+    folder.mkdir(exist_ok=True)
+    if subprocess.run(["mount", "--bind", "-o", "ro", folder, folder]).returncode:
+        pytest.skip("a folder that is read-only even for root needs the right to mount")
+    try:
+        last_line = study.run(succeeds=False).output.splitlines()[-1]
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+    assert "read-only" in last_line.lower()
 
 
 def test_a_live_run_is_respected(study, clean):

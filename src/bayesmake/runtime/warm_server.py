@@ -44,22 +44,35 @@ def serve(listener: socket.socket) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The system reaps retired workers.
     idle: list[socket.socket] = []
     busy: list[socket.socket] = []
+    process_groups: dict[socket.socket, int] = {}
     while sys.stdin not in (ready := select.select([listener, sys.stdin, *busy, *idle], [], [])[0]):
         idle = [channel for channel in idle if channel not in ready]  # The others were killed.
         for channel in [channel for channel in busy if channel in ready]:
             busy.remove(channel)
-            if channel.recv(1):
+            if _is_ready_for_more(channel):
                 idle.append(channel)
+            else:
+                with suppress(ProcessLookupError):  # A killed worker leaves its Stan running.
+                    os.killpg(process_groups.pop(channel), signal.SIGKILL)
         if listener in ready:
             with listener.accept()[0] as connection:
-                busy.append(idle.pop() if idle else _fork([listener, connection, *busy]))
+                if not idle:
+                    channel, process_groups[channel] = _fork([listener, connection, *busy])
+                    idle.append(channel)
+                busy.append(idle.pop())
                 with suppress(OSError):
                     socket.send_fds(busy[-1], [b"."], [connection.fileno()])
 
 
-def _fork(inherited: list[socket.socket]) -> socket.socket:
+def _is_ready_for_more(channel: socket.socket) -> bool:
+    with suppress(ConnectionResetError):
+        return bool(channel.recv(1))
+    return False
+
+
+def _fork(inherited: list[socket.socket]) -> tuple[socket.socket, int]:
     ours, theirs = socket.socketpair()
-    if os.fork() == 0:
+    if (worker := os.fork()) == 0:
         try:
             for unwanted in (ours, *inherited):
                 unwanted.close()
@@ -67,7 +80,7 @@ def _fork(inherited: list[socket.socket]) -> socket.socket:
         finally:
             os._exit(0)
     theirs.close()
-    return ours
+    return ours, worker
 
 
 def _work(channel: socket.socket) -> None:
