@@ -15,10 +15,5 @@ __all__ = ["Labels", "Request", "Table", "read_table"]
 
 def read_table(path: Path, name: str, request: Request) -> Table:
     """Read `path`, whose format is told from its content. Messages call it `name`."""
-
-    def place(row: int, column: str) -> str:
-        with open_source(path, name, request) as source:
-            return source.place(row, column)
-
     with open_source(path, name, request) as source:
-        return collect_rows(source, request, place)
+        return collect_rows(source, request)

@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from bayesmake.data.reading.cells import PLAIN_FORMS
+
 
 def strings(texts: Iterable[str]) -> pa.Array:
     encoded = [text.encode() for text in texts]
@@ -43,3 +45,21 @@ def select(cells: pa.Array, keep: NDArray[np.bool_]) -> pa.Array:
         return cells
     bits = pa.py_buffer(np.packbits(keep, bitorder="little"))
     return cells.filter(pa.Array.from_buffers(pa.bool_(), len(keep), [None, bits]))
+
+
+def matching(text: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return flags(pc.match_substring_regex(text, pattern))
+
+
+def among(text: pa.Array, choices: Iterable[str]) -> NDArray[np.bool_]:
+    return flags(pc.is_in(text, value_set=strings(choices)))
+
+
+def plain(text: pa.Array) -> pa.Array:
+    """With ASCII in place of typographic and full-width digits and signs."""
+    content = text_bytes(text)
+    if not content.isascii():
+        for form, ascii_form in PLAIN_FORMS.items():
+            if form.encode() in content:
+                text = pc.replace_substring(text, form, ascii_form)
+    return text

@@ -1,26 +1,35 @@
 """Turn a column's cells into numbers, under the decimal mark that the file shows it uses."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bayesmake.data.reading.arrays import flags, floats, strings, text_bytes
-from bayesmake.data.reading.header import quoted
-from bayesmake.data.reading.table import Request, Source
-
-MISSING = ["", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
-BOOLEANS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-# Not NFKC, which would turn 10² into 102.
-PLAIN_FORMS = dict(
-    zip("−－＋．，’\xa0\u2009\u202f０１２３４５６７８９", "--+.,'   0123456789", strict=True)
+from bayesmake.data.reading.arrays import (
+    among,
+    flags,
+    floats,
+    matching,
+    plain,
+    strings,
+    text_bytes,
 )
-THOUSANDS_MARKS = {".": ", '", ",": ". '"}
-AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+from bayesmake.data.reading.cells import (
+    BOOLEANS,
+    MISSING,
+    THOUSANDS_MARKS,
+    UNIT,
+    number_pattern,
+    printed_number,
+)
+from bayesmake.data.reading.decimal_mark import AMBIGUOUS, MarkEvidence, marks_shown
+from bayesmake.data.reading.header import quoted
+from bayesmake.data.reading.table import Request
+
 RECALCULATE = (
     "The formula was saved without its result: open the workbook in a spreadsheet and save it."
 )
@@ -33,16 +42,26 @@ class BadCellError(Exception):
 
 
 class NumberReader:
-    """Reads one column batch by batch, and holds it to one decimal mark."""
+    """Reads one column batch by batch, and holds it to one decimal mark and one unit."""
 
-    def __init__(self, source: Source, column: str, request: Request) -> None:
-        self.source, self.column = source, column
+    def __init__(
+        self, column: str, request: Request, codes: Sequence[str], evidence: MarkEvidence
+    ) -> None:
+        self.column, self.evidence = column, evidence
         self.mark = request.decimal
+        self.unit: str | None = None
+        self.has_bare_numbers = False
         self.booleans = BOOLEANS if column in request.booleans else {}
+        self.missing_texts = pc.ascii_lower(plain(strings([*MISSING, *codes])))
+        self.missing_numbers = [
+            float(number) for code in codes if (number := printed_number(code)) is not None
+        ]
 
     def read(self, cells: pa.Array) -> NDArray[np.float64]:
         """The numbers, with NaN for a missing value."""
         values = self._parse(cells) if pa.types.is_string(cells.type) else floats(cells)
+        if self.missing_numbers:
+            values = np.where(np.isin(values, self.missing_numbers), np.nan, values)
         if (infinite := np.isinf(values)).any():
             index = int(infinite.argmax())
             shown = quoted(str(cells[index].as_py()))
@@ -51,31 +70,65 @@ class NumberReader:
 
     def _parse(self, cells: pa.Array) -> NDArray[np.float64]:
         content = text_bytes(cells)
-        if self.mark is None and b"." in content and b"," not in content and self._points_are_usual:
+        has_points, has_commas = b"." in content, b"," in content
+        if self.mark is None and has_points and not has_commas and self.evidence.points_are_usual:
             self.mark = "."
-        if b"," not in content and (self.mark == "." or b"." not in content):
+        if not has_commas and (self.mark == "." or not has_points) and self.unit is None:
             with suppress(pa.ArrowInvalid):
-                return floats(cells)
+                values = floats(cells)
+                if not (self.missing_numbers or np.isinf(values).any()):
+                    self.has_bare_numbers |= bool(values.any())
+                    return values
 
         text = self._tidy(cells)
+        if (self.mark == "." or not has_points) and self.unit is None:
+            with suppress(pa.ArrowInvalid):
+                return floats(text)
+        text = self._without_unit(text, cells)
         mark = self._decimal_mark(text)
         with suppress(pa.ArrowInvalid):
             return _convert(text, mark)
-        index = int(flags(pc.invert(_spells_number(text, mark))).argmax())
-        raise BadCellError(index, self._why_not(cells[index].as_py(), mark))
+        index = int(_misspelt(text, mark).argmax())
+        raise BadCellError(index, _why_not(cells[index].as_py(), mark))
 
     def _tidy(self, cells: pa.Array) -> pa.Array:
         """Plain characters, digits for yes and no, and null for a missing value."""
-        text = pc.ascii_lower(_plain(cells))
+        text = pc.ascii_lower(plain(cells))
+        missing = pc.is_in(text, value_set=self.missing_texts)
         for word, digit in self.booleans.items():
             text = pc.if_else(pc.equal(text, strings([word])[0]), strings([digit])[0], text)
-        missing = pc.is_in(text, value_set=strings(MISSING))
         return pc.if_else(missing, pa.nulls(1, pa.string())[0], text)
 
+    def _without_unit(self, text: pa.Array, cells: pa.Array) -> pa.Array:
+        """45% is 45, and $4.50 is 4.5. Accountants put a negative amount in brackets."""
+        if self.unit is None and not text_bytes(text).translate(None, b"0123456789.,+-e "):
+            return text
+        with_unit = matching(text, rf"^[-+(]?{UNIT}.*\d|\d *{UNIT}\)?$")
+        if self.unit is None and with_unit.any():
+            self.unit = re.findall(UNIT, text[int(with_unit.argmax())].as_py())[0].upper()
+        if self.unit is None:
+            return text
+        unit = re.escape(self.unit.lower())
+        unlike = with_unit & ~matching(text, f"(^|[^a-z]){unit}")
+        if self.unit in "%‰":  # a bare 0.45 could be 45%
+            is_code = among(text, [f"{code:g}" for code in self.missing_numbers])
+            bare = matching(text, r"^[-+0.,]*[1-9][-+\d.,e]*$") & ~is_code
+            unlike |= with_unit if self.has_bare_numbers else bare
+        if unlike.any():
+            index = int(unlike.argmax())
+            raise BadCellError(
+                index,
+                f"{quoted(cells[index].as_py())} may be in another unit: only some of the column's "
+                f"numbers are marked {self.unit}. Write them all alike.",
+            )
+        text = pc.replace_substring_regex(text, rf"^\((.*{unit}.*)\)$", r"-\1")
+        return pc.replace_substring_regex(text, rf"^([-+]?){unit} *| *{unit}$", r"\1")
+
     def _decimal_mark(self, text: pa.Array) -> str:
-        if self.mark is None and _matching(text, "[.,]").any():
-            self.mark = self._evident_mark
-        if self.mark is None and (ambiguous := _matching(text, AMBIGUOUS)).any():
+        if self.mark is None and (marked := matching(text, "[.,]")).any():
+            written = "," if "," in text[int(marked.argmax())].as_py() else "."
+            self.mark = self.evidence.mark(self.column, written)
+        if self.mark is None and (ambiguous := matching(text, AMBIGUOUS)).any():
             index = int(ambiguous.argmax())
             cell = text[index].as_py()
             whole, fraction = re.split("[.,]", cell)
@@ -87,67 +140,30 @@ class NumberReader:
             )
         return self.mark or "."
 
-    @cached_property
-    def _sample_marks(self) -> list[str]:
-        return _marks_shown(
-            strings(cell for cell in self.source.sample if "." in cell or "," in cell)
-        )
 
-    @property
-    def _points_are_usual(self) -> bool:
-        return not self.source.points_may_group and "," not in self._sample_marks
-
-    @cached_property
-    def _evident_mark(self) -> str | None:
-        """The mark that this column shows anywhere or, failing that, that the others agree on."""
-        for batch in self.source.batches():
-            if marks := _marks_shown(batch.numbers[self.column]):
-                return marks[0]
-        return self._sample_marks[0] if len(self._sample_marks) == 1 else None
-
-    def _why_not(self, cell: str, mark: str) -> str:
-        advice = "Correct the cell, or empty it if the value is missing."
-        if cell.startswith("="):
-            advice = RECALCULATE
-        elif _marks_shown(strings([cell])):
-            advice = f"The decimal mark here is '{mark}': use it throughout, or set data.decimal."
-        return f"{quoted(cell)} is not a number. {advice}"
+def _why_not(cell: str, mark: str) -> str:
+    advice = (
+        "Correct the cell. If it means 'no value', list it in data.missing; if the row is no part "
+        "of the data, set data.lines."
+    )
+    if cell.startswith("="):
+        advice = RECALCULATE
+    elif re.match(r"[<>≤≥]", cell):
+        advice = "It is a limit, and this model needs exact values."
+    elif marks_shown(strings([cell])):
+        advice = f"The decimal mark here is '{mark}': use it throughout, or set data.decimal."
+    return f"{quoted(cell)} is not a number. {advice}"
 
 
 def _convert(text: pa.Array, mark: str) -> NDArray[np.float64]:
     content = text_bytes(text)
     grouping = [other for other in THOUSANDS_MARKS[mark] if other.encode() in content]
-    if grouping and flags(pc.invert(_spells_number(text, mark))).any():
+    if grouping and _misspelt(text, mark).any():
         raise pa.ArrowInvalid("thousands marks out of place")
     for other in grouping:
         text = pc.replace_substring(text, other, "")
     return floats(text if mark == "." else pc.replace_substring(text, mark, "."))
 
 
-def _spells_number(text: pa.Array, mark: str) -> pa.Array:
-    grouped = [rf"[1-9]\d{{0,2}}([{other}]\d{{3}})+" for other in THOUSANDS_MARKS[mark]]
-    if mark == ".":
-        grouped.append(r"[1-9]\d?(,\d\d)+,\d{3}")  # lakhs and crores
-    pattern = rf"^[-+]?((\d+|{'|'.join(grouped)})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
-    return pc.match_substring_regex(text, pattern)
-
-
-def _marks_shown(cells: pa.Array) -> list[str]:
-    """The marks under which alone some cell is a number, the commoner first."""
-    text = _plain(cells)
-    point, comma = (flags(_spells_number(text, mark)) for mark in ".,")
-    counts = {".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}
-    return sorted((mark for mark in counts if counts[mark]), key=lambda mark: -counts[mark])
-
-
-def _plain(text: pa.Array) -> pa.Array:
-    content = text_bytes(text)
-    if not content.isascii():
-        for form, plain in PLAIN_FORMS.items():
-            if form.encode() in content:
-                text = pc.replace_substring(text, form, plain)
-    return text
-
-
-def _matching(text: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    return flags(pc.match_substring_regex(text, pattern))
+def _misspelt(text: pa.Array, mark: str) -> NDArray[np.bool_]:
+    return flags(pc.invert(pc.match_substring_regex(text, number_pattern(mark))))

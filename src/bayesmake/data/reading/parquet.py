@@ -1,6 +1,7 @@
 """Cells of a Parquet file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,22 +12,27 @@ import pyarrow.parquet as pq
 from bayesmake.data.fetch import check_file_size
 from bayesmake.data.reading.arrays import strings
 from bayesmake.data.reading.header import column_positions, find_header, missing_column
-from bayesmake.data.reading.table import CLOSING_ROWS, Batch, Request
+from bayesmake.data.reading.table import Batch, Record, Remarks, Request, Row
 from bayesmake.errors import UserError
 
 
 class ParquetSource:
-    points_may_group = False
+    has_semicolons = False
+    summary_formulas: Sequence[int] = ()
 
     def __init__(self, path: Path, name: str, request: Request) -> None:
         self.name, self.request = name, request
-        self.sample: list[str] = []
+        self.sample: list[Row] = []
+        self.remarks = Remarks(line_noun="row")
         self.file = pq.ParquetFile(path)
         header = self.file.schema_arrow.names
         if find_header([header], request) is None:
-            raise missing_column([header], request, name)
+            raise missing_column([header], replace(request, lines=None), name)
         positions = column_positions(header, request, name)
-        self.stored_names = {column: header[at] for column, at in positions.items()}
+        # Any text column may hold the label of a row of totals.
+        texts = [field.name for field in self.file.schema_arrow if _is_text(field.type)]
+        self.header = list(dict.fromkeys([*(header[at] for at in positions.values()), *texts]))
+        self.positions = {name: self.header.index(header[at]) for name, at in positions.items()}
         for column, at in positions.items():
             if pa.types.is_nested(kind := self.file.schema_arrow.types[at]):
                 raise UserError(f"{name}: column '{column}' holds {kind}, not numbers or labels.")
@@ -36,20 +42,24 @@ class ParquetSource:
         check_file_size(max(stored, 8 * metadata.num_rows * len(positions)), f"{name}, unpacked,")
 
     def batches(self) -> Iterator[Batch]:
-        # Any text column may hold the label of a closing Total row.
-        texts = [field.name for field in self.file.schema_arrow if _is_text(field.type)]
-        stored = self.stored_names
-        columns = list(dict.fromkeys([*stored.values(), *texts]))
-        for batch in self.file.iter_batches(columns=columns, use_threads=False):
-            yield Batch(
-                batch.num_rows,
-                {name: _numbers(batch[stored[name]]) for name in self.request.numbers},
-                {name: _text(batch[stored[name]]) for name in self.request.text_columns},
-                partial(_closing_rows, batch),
-            )
+        first, last = self.request.lines or (1, self.file.metadata.num_rows)
+        start = 1
+        for whole in self.file.iter_batches(columns=self.header, use_threads=False):
+            if lines := range(max(start, first), min(start + whole.num_rows, last + 1)):
+                batch = whole.select(self.header).slice(lines.start - start, len(lines))
+                yield Batch(
+                    lines,
+                    {name: _numbers(batch[self.positions[name]]) for name in self.request.numbers},
+                    {
+                        name: _text(batch[self.positions[name]])
+                        for name in self.request.text_columns
+                    },
+                    partial(_records, batch, lines),
+                )
+            start += whole.num_rows
 
-    def place(self, row: int, column: str) -> str:
-        return f"{self.name}, row {row + 1}, column '{column}'"
+    def place(self, line: int, column: str) -> str:
+        return f"{self.name}, row {line}, column '{column}'"
 
 
 def _is_text(kind: pa.DataType) -> bool:
@@ -69,6 +79,6 @@ def _numbers(cells: pa.Array) -> pa.Array:
     return _text(cells)
 
 
-def _closing_rows(batch: pa.RecordBatch) -> list[list[str]]:
-    ends = [_text(column[-CLOSING_ROWS:]).to_pylist() for column in batch.columns]
-    return [list(row) for row in zip(*ends, strict=True)]
+def _records(batch: pa.RecordBatch, lines: range, rows: slice) -> list[Record]:
+    columns = [_text(column[rows]).to_pylist() for column in batch.columns]
+    return [Record(line, line, cells) for line, *cells in zip(lines[rows], *columns, strict=True)]

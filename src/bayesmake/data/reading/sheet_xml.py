@@ -1,41 +1,46 @@
-"""What calamine does not tell about a sheet, and would otherwise pass for empty cells."""
+"""What calamine does not tell about a sheet: formulas, hidden rows, its extent, merges in ods."""
 
-import html
 import re
 import zipfile
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
-
-from bayesmake.errors import UserError
+from xml.parsers import expat
 
 MAX_SHEET_CELLS = 10**8
-XLSX_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-# A formula whose saved result is empty text has t="str" and an empty <v>.
-XLSX_UNSAVED_RESULT = re.compile(
-    rb'<c r="([A-Z]+)(\d+)"([^>]*)><f\b[^>]*?(?:/>|>([^<]*)</f>)(<v ?/>|<v></v>)?</c>'
-)
-ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+COLUMN_RANGE = re.compile(r"(?<![A-Z!])([A-Z]{1,3})(\d+):\1(\d+)")
+ODS_TABLE = "urn:oasis:names:tc:opendocument:xmlns:table:1.0 "
 
 Cell = tuple[int, int]  # row and column, from zero
-Formulas = dict[Cell, str]
-Merges = list[tuple[Cell, Cell]]
+Attributes = dict[str, str]
 
 
-def inspect_sheet(path: Path, title: str, name: str) -> tuple[Formulas, Merges | None]:
-    """Formulas saved without a result (xlsx), and merged cells where calamine has none (ods)."""
+@dataclass
+class SheetFacts:
+    unsaved: dict[Cell, str] = field(default_factory=dict)  # formulas without a result
+    summaries: list[Cell] = field(default_factory=list)  # formulas over their own column
+    hidden_rows: set[int] = field(default_factory=set)
+    merges: list[tuple[Cell, Cell]] | None = None  # None where calamine knows them
+    corner: Cell = (0, 0)  # the last row and column that hold anything
+
+
+def inspect_sheets(path: Path, titles: list[str]) -> dict[str, SheetFacts]:
+    facts = {title: SheetFacts() for title in titles}
+    if not zipfile.is_zipfile(path):
+        return facts
     with zipfile.ZipFile(path) as archive:
         if "content.xml" in archive.namelist():
-            return {}, _ods_merges(archive.read("content.xml"), title)
+            return facts | _OdsScan(archive).sheets
         if "xl/workbook.xml" not in archive.namelist():
-            return {}, None
-        xml = archive.read(_xlsx_part(archive, title))
-    _check_extent(xml, f"{name}, sheet '{title}'")
-    formulas = {
-        (int(row) - 1, _column_index(letters)): "=" + html.unescape(formula.decode())
-        for letters, row, attributes, formula, result in XLSX_UNSAVED_RESULT.findall(xml)
-        if not (result and b't="str"' in attributes)
-    }
-    return formulas, None
+            return facts
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        recalculates = any(
+            settings.get("fullCalcOnLoad") in ("1", "true")
+            for settings in book.iterfind("{*}calcPr")
+        )
+        parts = _xlsx_parts(archive, book)
+        return {title: _XlsxScan(archive, parts[title], recalculates).facts for title in titles}
 
 
 def cell_name(row: int, column: int) -> str:
@@ -46,48 +51,131 @@ def cell_name(row: int, column: int) -> str:
     return f"{letters}{row + 1}"
 
 
-def _column_index(letters: bytes) -> int:
-    return sum((code - ord("A") + 1) * 26**place for place, code in enumerate(letters[::-1])) - 1
+@cache
+def _column_index(letters: str) -> int:
+    codes = letters.upper().encode()[::-1]
+    return sum((code - ord("A") + 1) * 26**place for place, code in enumerate(codes)) - 1
 
 
-def _xlsx_part(archive: zipfile.ZipFile, title: str) -> str:
-    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+def _summarises(formula: str, cell: Cell) -> bool:
+    row, column = cell
+    return formula.startswith("SUBTOTAL(") or any(
+        _column_index(letters) == column
+        and first != last
+        and not int(first) <= row + 1 <= int(last)
+        for letters, first, last in COLUMN_RANGE.findall(formula.replace("$", ""))
+    )
+
+
+def _xlsx_parts(archive: zipfile.ZipFile, book: ElementTree.Element) -> dict[str | None, str]:
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     targets = {link.attrib["Id"]: link.attrib["Target"] for link in links}
-    link_ids = {
-        sheet.get("name"): value
+    return {
+        sheet.get("name"): "xl/" + targets[value].lstrip("/").removeprefix("xl/")
         for sheet in book.iterfind(".//{*}sheet")
         for key, value in sheet.items()
-        if key.endswith("}id")
+        if key.endswith("}id") and value in targets
     }
-    return "xl/" + targets[link_ids[title]].lstrip("/").removeprefix("xl/")
 
 
-def _check_extent(xml: bytes, place: str) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could exhaust the memory."""
-    columns, last_row = set(), b"0"
-    for cell in XLSX_CELL.finditer(xml):
-        columns.add(cell[1])
-        last_row = cell[2]
-    width = max(map(_column_index, columns), default=0) + 1
-    if width * int(last_row) > MAX_SHEET_CELLS:
-        raise UserError(
-            f"{place} reaches to {cell_name(int(last_row) - 1, width - 1)}, past the limit of "
-            f"{MAX_SHEET_CELLS:,} cells. Delete stray cells, or save the data as CSV."
-        )
+class _XlsxScan:
+    """Streams a sheet. For speed, text and closing tags are heard only inside a formula's cell."""
+
+    def __init__(self, archive: zipfile.ZipFile, part: str, recalculates: bool) -> None:
+        self.facts = SheetFacts()
+        self.row = self.column = -1
+        self.last_row = self.last_column = 0
+        self.cell: Attributes = {}
+        self.texts: dict[str, list[str]] = {}
+        self.shared: dict[str | None, bool] = {}  # whether each shared formula is a summary
+        self.formula: Attributes = {}
+        self.zeros: dict[Cell, str] = {}
+        self.has_results = False
+        self.parser = expat.ParserCreate()
+        self.parser.StartElementHandler = self._root
+        with archive.open(part) as xml:
+            self.parser.ParseFile(xml)
+        # Libraries that cannot calculate store 0 for every formula, and ask for a recalculation.
+        if recalculates and not self.has_results:
+            self.facts.unsaved |= self.zeros
+        self.facts.corner = (self.last_row, self.last_column)
+
+    def _root(self, tag: str, attributes: Attributes) -> None:
+        prefix = tag.removesuffix("worksheet")
+        self.tags = {prefix + name: name for name in ("row", "c", "f", "v", "is")}
+        self.parser.StartElementHandler = self._start
+
+    def _start(self, tag: str, attributes: Attributes) -> None:
+        name = self.tags.get(tag)
+        if name == "c":
+            self.cell, place = attributes, attributes.get("r")
+            self.column = _column_index(place.rstrip("0123456789")) if place else self.column + 1
+        elif name == "row":
+            self.row, self.column = int(attributes.get("r", self.row + 2)) - 1, -1
+            if attributes.get("hidden") in ("1", "true"):
+                self.facts.hidden_rows.add(self.row)
+        elif name:
+            if self.row > self.last_row:
+                self.last_row = self.row
+            if self.column > self.last_column:
+                self.last_column = self.column
+            if name == "f":
+                self.formula = attributes
+                self.parser.EndElementHandler = self._end
+            if name == "f" or self.texts:
+                self.parser.CharacterDataHandler = self.texts.setdefault(name, []).append
+
+    def _end(self, tag: str) -> None:
+        if self.tags.get(tag) != "c":
+            return
+        cell = (self.row, self.column)
+        formula, result = ("".join(self.texts.get(name, [])).strip() for name in "fv")
+        is_text = "is" in self.texts or ("v" in self.texts and self.cell.get("t") == "str")
+        if not (result or is_text):
+            self.facts.unsaved[cell] = "=" + formula
+        elif result == "0":
+            self.zeros[cell] = "=" + formula
+        else:
+            self.has_results = True
+        if formula:
+            self.shared[self.formula.get("si")] = _summarises(formula, cell)
+        if self.shared.get(self.formula.get("si")):
+            self.facts.summaries.append(cell)
+        self.texts = {}
+        self.parser.EndElementHandler = self.parser.CharacterDataHandler = None
 
 
-def _ods_merges(xml: bytes, title: str) -> Merges:
-    if b"number-rows-spanned" not in xml:
-        return []
-    tables = ElementTree.fromstring(xml).iter(f"{ODS_TABLE}table")
-    table = {table.get(f"{ODS_TABLE}name"): table for table in tables}[title]
-    merges, top = [], 0
-    for row in table.iter(f"{ODS_TABLE}table-row"):
-        at = 0
-        for cell in row:
-            if (height := int(cell.get(f"{ODS_TABLE}number-rows-spanned", 1))) > 1:
-                merges.append(((top, at), (top + height - 1, at)))
-            at += int(cell.get(f"{ODS_TABLE}number-columns-repeated", 1))
-        top += int(row.get(f"{ODS_TABLE}number-rows-repeated", 1))
-    return merges
+class _OdsScan:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.sheets: dict[str, SheetFacts] = {}
+        self.facts = SheetFacts()
+        self.row = self.next_row = self.column = 0
+        parser = expat.ParserCreate(namespace_separator=" ")
+        parser.StartElementHandler = self._start
+        with archive.open("content.xml") as xml:
+            parser.ParseFile(xml)
+
+    def _start(self, tag: str, attributes: Attributes) -> None:
+        name = tag.removeprefix(ODS_TABLE)
+        if name in ("table-cell", "covered-table-cell"):
+            self._cell(attributes)
+        elif name == "table-row":
+            self.row, self.column = self.next_row, 0
+            self.next_row += int(attributes.get(ODS_TABLE + "number-rows-repeated", 1))
+            if attributes.get(ODS_TABLE + "visibility", "visible") != "visible":
+                self.facts.hidden_rows.update(range(self.row, min(self.next_row, 2**20)))
+        elif name == "table":
+            self.facts = self.sheets[attributes[ODS_TABLE + "name"]] = SheetFacts(merges=[])
+            self.next_row = 0
+
+    def _cell(self, attributes: Attributes) -> None:
+        cell = (self.row, self.column)
+        height = int(attributes.get(ODS_TABLE + "number-rows-spanned", 1))
+        if height > 1 and self.facts.merges is not None:
+            self.facts.merges.append((cell, (self.row + height - 1, self.column)))
+        if formula := attributes.get(ODS_TABLE + "formula"):
+            # of:=SUM([.B2:.B9]) is SUM(B2:B9).
+            formula = re.sub(r"\[\.|(?<=:)\.|]", "", formula.partition("=")[2])
+            if _summarises(formula, cell):
+                self.facts.summaries.append(cell)
+        self.column += int(attributes.get(ODS_TABLE + "number-columns-repeated", 1))

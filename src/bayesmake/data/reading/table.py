@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-CLOSING_ROWS = 10
+Row = list[str]
+Lines = range | NDArray[np.int64]  # as an editor counts them; for a sheet or Parquet, its rows
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Request:
     sheet: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    missing: Sequence[str] | Mapping[str, Sequence[str]] | None = None
+    lines: Sequence[int] | None = None  # the first and last of the data
 
     @property
     def text_columns(self) -> list[str]:
@@ -35,6 +38,28 @@ class Labels(NamedTuple):
     names: list[str]  # in order of first appearance
 
 
+class Record(NamedTuple):
+    """A row that is not blank. A quoted cell may take it over several lines."""
+
+    first_line: int
+    last_line: int
+    cells: Row
+
+
+@dataclass
+class Remarks:
+    """How a file was read, and what in it was passed over."""
+
+    line_noun: str = "line"
+    encoding: str | None = None
+    title_lines: list[int] = field(default_factory=list)
+    skipped: dict[int, str] = field(default_factory=dict)  # units, comments and notes, by line
+    short_lines: range = range(0)
+    hidden_lines: list[int] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)  # % or a currency, by column
+    likely_codes: dict[str, float] = field(default_factory=dict)  # that data.missing leaves in
+
+
 @dataclass(frozen=True)
 class Table:
     numbers: dict[str, NDArray[np.float64]]
@@ -42,28 +67,42 @@ class Table:
     rows_read: int
     rows_excluded: int
     rows_missing: int
-    _kept: NDArray[np.bool_] = field(repr=False)
+    first_missing_lines: list[int]
+    remarks: Remarks
+    _kept: list[tuple[Lines, NDArray[np.bool_]]] = field(repr=False)
     _place: Callable[[int, str], str] = field(repr=False)
 
+    def lines(self) -> NDArray[np.int64]:
+        """The line on which each kept row starts."""
+        return np.concatenate([picked(lines, keep) for lines, keep in self._kept])
+
     def locate(self, row: int, column: str) -> str:
-        """Where a kept row's cell stands in the file, which is read again to find out."""
-        return self._place(int(np.flatnonzero(self._kept)[row]), column)
+        """Where a kept row's cell stands in the file."""
+        return self._place(int(self.lines()[row]), column)
+
+
+def picked(lines: Lines, keep: NDArray[np.bool_]) -> NDArray[np.int64]:
+    return np.flatnonzero(keep) + lines.start if isinstance(lines, range) else lines[keep]
 
 
 class Batch(NamedTuple):
     """Consecutive rows, none of them blank. Text is stripped, and an empty cell is ''."""
 
-    size: int
+    lines: Lines
     numbers: dict[str, pa.Array]  # text or float64
     labels: dict[str, pa.Array]
-    closing_rows: Callable[[], list[list[str]]]  # the last CLOSING_ROWS, with every column
+    records: Callable[[slice], list[Record]]  # some of the rows, with every column
 
 
 class Source(Protocol):
     name: str
-    sample: list[str]  # text cells of the first rows, which may show the decimal mark
-    points_may_group: bool  # whether 1.704 alone could be 1704
+    header: Row
+    positions: dict[str, int]  # of the requested columns
+    sample: list[Row]  # text cells of the first rows, which may show the decimal mark
+    has_semicolons: bool  # between its columns, as where the decimal mark is a comma
+    summary_formulas: Sequence[int]  # lines where a requested number sums up its own column
+    remarks: Remarks
 
     def batches(self) -> Iterator[Batch]: ...
 
-    def place(self, row: int, column: str) -> str: ...
+    def place(self, line: int, column: str) -> str: ...

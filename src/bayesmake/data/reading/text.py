@@ -2,6 +2,7 @@
 
 import csv
 import io
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -15,57 +16,76 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from bayesmake.data.reading.arrays import filled, select, strings
-from bayesmake.data.reading.header import Row, column_positions, quoted, sample_cells
+from bayesmake.data.reading.header import HEAD_ROWS, column_positions
+from bayesmake.data.reading.irregular import IrregularLines, has_odd_quotes
 from bayesmake.data.reading.layout import find_layout, records
-from bayesmake.data.reading.table import CLOSING_ROWS, Batch, Request
+from bayesmake.data.reading.margins import MOST_NOTES, as_text, count_heading_rows, count_notes
+from bayesmake.data.reading.table import Batch, Lines, Record, Remarks, Request, picked
 from bayesmake.errors import UserError
 
 BLOCK_CHARACTERS = 2**20
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932"]
+LONGEST_LINE = 2**24
 
 
 class TextSource:
+    summary_formulas: Sequence[int] = ()
+
     def __init__(self, path: Path, name: str, request: Request) -> None:
         self.path, self.name, self.request = path, name, request
         self.encoding = request.encoding or _detect_encoding(path, name)
+        self.first_line, self.last_line = request.lines or (1, sys.maxsize)
         with self._open() as file:
-            head = file.read(BLOCK_CHARACTERS).removeprefix("\ufeff")
-            if file.read(1):
-                head = head.rpartition("\n")[0] or head
-            self.layout = layout = find_layout(head, name, request)
+            self.layout = layout = find_layout(self._head(file), name, request)
+        self.header = layout.header
         self.positions = column_positions(
-            layout.header, request, f"{name}, line {layout.header_line}"
+            self.header, request, f"{name}, line {layout.header_line}"
         )
-        self.sample = sample_cells(layout.first_rows, self.positions, request)
-        self.points_may_group = layout.separator == ";" and layout.named > 1
+        self.numbers = [self.positions[column] for column in request.numbers]
+        self.has_semicolons = layout.separator == ";" and layout.named > 1
+        self.sample = [row.cells for row in layout.first_rows]
+        self.remarks = Remarks(encoding=self.encoding)
+        if not request.lines:
+            headings = layout.first_rows[: count_heading_rows(layout.first_rows, self.numbers)]
+            self.first_line = (headings[-1].last_line if headings else layout.header_line) + 1
+            self.remarks.title_lines = layout.title_lines
+            self.remarks.skipped = {row.first_line: as_text(row) for row in headings}
 
     def batches(self) -> Iterator[Batch]:
         wanted = sorted(set(self.positions.values()))
-        rows_above = 0
-        for block in self._blocks():
-            columns = dict(zip(wanted, self._split(block, wanted, rows_above), strict=True))
-            size = len(columns[wanted[0]])
-            if size:
+        irregular = IrregularLines(self, self.layout, self.request)
+        for block, lines in self._blocks():
+            split = (
+                None if irregular.is_needed(block) else self._split_regular(block, lines, wanted)
+            )
+            if split is None:
+                rows = irregular.split(block, lines.start)
+                starts = np.array([row.first_line for row in rows], dtype=np.int64)
+                split = starts, [strings(row.cells[at] for row in rows) for at in wanted]
+            columns = dict(zip(wanted, split[1], strict=True))
+            if len(split[0]):
                 yield Batch(
-                    size,
+                    split[0],
                     {name: columns[self.positions[name]] for name in self.request.numbers},
                     {name: columns[self.positions[name]] for name in self.request.text_columns},
-                    partial(self._closing_rows, block, rows_above),
+                    partial(self._records, block, lines.start, split[0]),
                 )
-            rows_above += size
 
-    def place(self, row: int, column: str) -> str:
-        return f"{self._line(row)}, column '{column}'"
+    def place(self, line: int, column: str) -> str:
+        return f"{self.name}, line {line}, column '{column}'"
 
-    def _line(self, row: int) -> str:
-        line = self.layout.header_line
-        with self._open() as file, suppress(csv.Error):
-            lines = islice(file, line, None)
-            for index, record in enumerate(records(lines, self.layout.separator)):
-                if index == row:
-                    return f"{self.name}, line {self.layout.header_line + record.first_line}"
-                line = self.layout.header_line + record.last_line
-        return f"{self.name}, line {line + 1}"
+    def _head(self, file: TextIO) -> dict[int, str]:
+        """The lines around the start of the data, by number."""
+        head, size = {}, 0
+        numbered = enumerate(iter(partial(file.readline, LONGEST_LINE), ""), start=1)
+        stop = min(self.first_line - 1 + HEAD_ROWS, self.last_line)
+        for number, line in islice(numbered, max(self.first_line - 1 - HEAD_ROWS, 0), stop):
+            head[number] = line.removeprefix("\ufeff")
+            size += len(line) * (number >= self.first_line)
+            if size > 2**20:
+                break
+        if self.request.lines and self.first_line not in head:
+            raise UserError(f"{self.name} ends before line {self.first_line} (data.lines).")
+        return head
 
     @contextmanager
     def _open(self) -> Iterator[TextIO]:
@@ -89,64 +109,86 @@ class TextSource:
                 f'{self.name} is not a table, or has a quote (") that is never closed.'
             ) from None
 
-    def _blocks(self) -> Iterator[str]:
+    def _blocks(self) -> Iterator[tuple[str, range]]:
+        """The text of the data, and the lines that each part of it covers."""
+        start = self.first_line
         with self._open() as file:
-            for _ in range(self.layout.header_line):
+            for _ in range(start - 1):
                 file.readline()
-            while block := file.read(BLOCK_CHARACTERS) + file.readline():
-                # A quoted cell may hold line breaks; a lone inch mark must not swallow the file.
-                lines = [block]
-                inside_quotes = _has_odd_quotes(block)
-                while inside_quotes and len(lines) < 1000 and (line := file.readline()):
-                    lines.append(line)
-                    inside_quotes ^= _has_odd_quotes(line)
-                yield "".join(lines)
+            following = _next_block(file)
+            while following and start <= self.last_line:
+                block, following = following, _next_block(file)
+                if len(following) < BLOCK_CHARACTERS:
+                    # Notes are told from the rows above them, so the last block is never short.
+                    block, following = block + following, ""
+                    if not self.request.lines:
+                        block = self._without_notes(block, start)
+                count = _count_lines(block)
+                if start + count - 1 > self.last_line:
+                    count = self.last_line - start + 1
+                    block = "".join(islice(io.StringIO(block), count))
+                yield block, range(start, start + count)
+                start += count
 
-    def _split(self, block: str, wanted: Sequence[int], rows_above: int) -> list[pa.Array]:
-        """The wanted columns of a block. Arrow is quick; `csv` copes with irregular lines."""
-        separator = self.layout.separator
-        odd_quoting = '"' in block and (f'{separator} "' in block or _has_odd_quotes(block))
-        if separator != " " and not odd_quoting:
-            with suppress(pa.ArrowInvalid):
-                return self._split_regular(block, wanted)
-        rows = self._split_irregular(block, rows_above)
-        return [strings(row[at] for row in rows) for at in wanted]
+    def _without_notes(self, block: str, start: int) -> str:
+        lines = block.rstrip().rsplit("\n", 2 * MOST_NOTES)
+        above = lines.pop(0) + "\n" if len(lines) > 2 * MOST_NOTES else ""
+        if has_odd_quotes(above):
+            return block
+        start += _count_lines(above)
+        rows = list(records((line + "\n" for line in lines), self.layout.separator, start))
+        whole = [row._replace(cells=[" ".join(row.cells)]) for row in rows]
+        # Spaces part a note's words as well as the columns.
+        if self.layout.separator == " ":
+            rows = [a if self.layout.fits(a.cells) else b for a, b in zip(rows, whole, strict=True)]
+        notes = rows[len(rows) - count_notes(rows, self.numbers) :]
+        if not notes or any(note.last_line > note.first_line + 1 for note in notes):
+            return block
+        self.remarks.skipped |= {note.first_line: as_text(note) for note in notes}
+        return above + "\n".join(lines[: notes[0].first_line - start])
 
-    def _split_regular(self, block: str, wanted: Sequence[int]) -> list[pa.Array]:
+    def _split_regular(
+        self, block: str, lines: range, wanted: Sequence[int]
+    ) -> tuple[Lines, list[pa.Array]] | None:
+        """The wanted columns by way of Arrow, which is quick, if each line is one whole row."""
         width = self.layout.width
-        spare = [] if width == len(self.layout.header) else range(self.layout.named, width)
+        spare = [] if width == len(self.header) else range(self.layout.named, width)
         read = partial(_read_columns, block, self.layout.separator, width)
-        columns = read([*wanted, *spare])
-        if any(filled(column).any() for column in columns[len(wanted) :]):
-            raise pa.ArrowInvalid("a cell stands beyond the header")
-        columns = columns[: len(wanted)]
-        if np.any([filled(column) for column in columns], axis=0).all():
-            return columns
-        not_blank = np.any([filled(column) for column in read(range(width))], axis=0)
-        return [select(column, not_blank) for column in columns]
+        with suppress(pa.ArrowInvalid):
+            columns = read([*wanted, *spare])
+            beyond_header = any(filled(column).any() for column in columns[len(wanted) :])
+            if beyond_header or len(columns[0]) != len(lines):
+                return None
+            columns = columns[: len(wanted)]
+            if np.any([filled(column) for column in columns], axis=0).all():
+                return lines, columns
+            not_blank = np.any([filled(column) for column in read(range(width))], axis=0)
+            starts = lines if not_blank.all() else picked(lines, not_blank)
+            return starts, [select(column, not_blank) for column in columns]
+        return None
 
-    def _split_irregular(self, block: str, rows_above: int) -> list[Row]:
-        rows: list[Row] = []
-        separator = self.layout.separator
-        try:
-            for *_, cells in records(io.StringIO(block), separator, strict=_has_odd_quotes(block)):
-                if not self.layout.fits(cells):
-                    raise UserError(
-                        f"{self._line(rows_above + len(rows))}: {quoted(separator.join(cells))} "
-                        f"has {len(cells)} cell(s), but the header has {len(self.layout.header)}. "
-                        "Mend or remove the line; a cell that holds the separator needs quotes."
-                    )
-                rows.append(cells)
-        except csv.Error:
-            raise UserError(
-                f'{self._line(rows_above + len(rows))}: a quote (") is not closed. Mend the line.'
-            ) from None
-        return rows
+    def _records(self, block: str, first_line: int, starts: Lines, rows: slice) -> list[Record]:
+        chosen = starts[rows]
+        lines = islice(io.StringIO(block), chosen[0] - first_line, None)
+        found = records(lines, self.layout.separator, int(chosen[0]))
+        data = (row for row in found if row.first_line not in self.remarks.skipped)
+        return list(islice(data, len(chosen)))
 
-    def _closing_rows(self, block: str, rows_above: int) -> list[Row]:
-        columns = self._split(block, range(self.layout.named), rows_above)
-        ends = [column[-CLOSING_ROWS:].to_pylist() for column in columns]
-        return [list(row) for row in zip(*ends, strict=True)]
+
+def _next_block(file: TextIO) -> str:
+    lines = [file.read(BLOCK_CHARACTERS), file.readline()]
+    # A quoted cell may hold line breaks; a lone inch mark must not swallow the file.
+    inside_quotes = has_odd_quotes(lines[0]) ^ has_odd_quotes(lines[1])
+    while inside_quotes and len(lines) < 1000 and (line := file.readline()):
+        lines.append(line)
+        inside_quotes ^= has_odd_quotes(line)
+    return "".join(lines)
+
+
+def _count_lines(text: str) -> int:
+    # Several times faster than str.count.
+    breaks = np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n"))
+    return int(breaks) + (text[-1:] not in "\n")
 
 
 def _read_columns(block: str, separator: str, width: int, wanted: Sequence[int]) -> list[pa.Array]:
@@ -160,7 +202,9 @@ def _read_columns(block: str, separator: str, width: int, wanted: Sequence[int])
             block_size=len(data) + 1,
             use_threads=False,
         ),
-        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in block),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values='"' in block, ignore_empty_lines=False
+        ),
         pyarrow.csv.ConvertOptions(
             include_columns=names, column_types=dict.fromkeys(names, pa.string()), check_utf8=False
         ),
@@ -169,10 +213,6 @@ def _read_columns(block: str, separator: str, width: int, wanted: Sequence[int])
     if block.isascii() and not any(mark in block for mark in ' \t"\v\f'):
         return columns
     return [pc.utf8_trim_whitespace(column) for column in columns]
-
-
-def _has_odd_quotes(text: str) -> bool:
-    return '"' in text and text.count('"') % 2 == 1
 
 
 def _detect_encoding(path: Path, name: str) -> str:
@@ -185,8 +225,8 @@ def _detect_encoding(path: Path, name: str) -> str:
         telling += next(stretches, b"")
     import chardet
 
-    encoding = chardet.detect(telling, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
+    encoding = chardet.detect(telling, prefer_superset=True)["encoding"]
+    if not encoding:
         raise UserError(
             f"{name} is not text, a workbook (xlsx, xls, ods) or Parquet. "
             "If it is text, set data.encoding."

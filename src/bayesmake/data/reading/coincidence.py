@@ -1,0 +1,100 @@
+"""How unlikely it is that an ordinary row would equal a statistic of other rows, as printed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesmake.arrays import Array
+
+MISMATCH = 0.25  # how often a cell of a summary row holds something else, such as a ratio
+COARSE = 0.1  # chances above this are those of scores and small counts
+# log10 of how much rarer than a sum or a mean each is in a summary row.
+RARITY = {"sum": 0, "mean": 0, "standard deviation": 0.7, "standard error": 1, "variance": 1}
+# Ordinary rows equal these too often for them to count without another sign.
+WEAK = {"median": 0.3, "minimum": 0.3, "maximum": 0.3, "count": 0.3}
+
+
+class Match(NamedTuple):
+    evidence: float  # log10 of the likelihood ratio for a summary row
+    statistic: str
+
+
+def column_grains(values: Array, steps: Array) -> Array:
+    """The spacing of each column's values: doses in tens coincide more often than in units."""
+    finest = np.fmin.reduce(steps, axis=0)
+    multiples = np.nan_to_num(values / finest)
+    multiples[:, np.abs(multiples).max(axis=0) > 2**53] = 1
+    return finest * np.maximum(np.gcd.reduce(np.rint(multiples).astype(np.int64), axis=0), 1)
+
+
+class Block:
+    """Rows that another row may summarise. NaN is an empty cell, and each result is by column."""
+
+    def __init__(self, values: Array, grains: Array, omitted: Array | None = None) -> None:
+        self.values, self.grains = values, grains
+        seen = np.count_nonzero(~np.isnan(values), axis=0)
+        more, more_mean, more_squares = np.zeros(3) if omitted is None else omitted
+        self.count = count = np.where(seen + more > 1, seen + more, np.nan)
+        total = np.nansum(values, axis=0) + more * more_mean
+        self.mean = total / count
+        squares = np.nansum((values - self.mean) ** 2, axis=0)
+        squares += more_squares + more * (more_mean - self.mean) ** 2
+        self.sd = np.sqrt(squares / (count - 1))
+        ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
+        middle = ordered[(seen - 1) // 2, columns] + ordered[seen // 2 % len(values), columns]
+        self.statistics = [
+            ("sum", total),
+            ("mean", self.mean),
+            ("standard deviation", self.sd),
+            ("standard deviation", np.sqrt(squares / count)),
+            ("standard error", self.sd / np.sqrt(count)),
+            ("variance", self.sd**2),
+            ("median", middle / 2),
+            ("minimum", ordered[0]),
+            ("maximum", ordered[seen - 1, columns]),
+            ("count", count),
+        ]
+
+    def best_match(self, row: Array, steps: Array, *, stands_out: bool, growing: Array) -> Match:
+        """`growing` marks the columns that never fall, or never rise."""
+        compared = ~np.isnan(row + self.count)
+        density = self._density(row)
+        frequency = np.count_nonzero(self.values == row, axis=0) / len(self.values)
+        best = Match(-np.inf, "")
+        for name, statistic in self.statistics:
+            if name in WEAK and not stands_out:
+                continue
+            error = np.abs(row - statistic)
+            tolerance = np.maximum(steps / 2, 1e-9 * np.abs(row)) * (1 + 1e-6)
+            matches = error <= tolerance
+            window = np.maximum(2 * tolerance, self.grains)
+            if name == "sum":
+                # The terms may have been rounded, or a few left out, after the sum was taken.
+                rounding = np.minimum(steps * np.sqrt(self.count), 0.005 * np.abs(row))
+                matches |= error <= np.maximum(rounding, 0.05 * np.abs(row) * stands_out)
+                window = np.where(error > tolerance, np.maximum(window, 10 * error), window)
+                if not stands_out:
+                    matches &= ~self._is_series(row, statistic, growing)
+            if not (matches := matches & compared).any():
+                continue
+            chances = np.clip(np.maximum(window * density, frequency), 1e-12, 1)[matches]
+            # Answers to a questionnaire go together, so many coarse matches are little better than one.
+            evidence = (
+                -np.log10(chances[chances <= COARSE]).sum()
+                + min(-np.log10(chances[chances > COARSE]).sum(), 1)
+                + np.log10(MISMATCH) * np.count_nonzero(compared & ~matches)
+                - (RARITY | WEAK)[name]
+            )
+            best = max(best, Match(float(evidence), name))
+        return best
+
+    def _density(self, row: Array) -> Array:
+        """Of a further ordinary value: Student's t with 2 degrees of freedom, for heavy tails."""
+        scale = np.maximum(self.sd, self.grains) * (1 + 4 / self.count**2)
+        return (2 + ((row - self.mean) / scale) ** 2) ** -1.5 / scale
+
+    def _is_series(self, row: Array, total: Array, growing: Array) -> Array:
+        """In 1, 1, 2, 4, 8 and in 1, 2, 3, 5, 8, every term is a sum of those before it."""
+        last = self.values[-1]
+        doubles = (np.abs(total - 2 * last) <= self.grains) & (self.count > 2)
+        return doubles | (growing & (np.abs(last) >= 0.45 * np.abs(row)))

@@ -1,0 +1,105 @@
+"""Split lines one by one, where there are comments, short rows or quotes that span lines."""
+
+import csv
+import io
+import re
+
+from bayesmake.data.reading.cells import is_value
+from bayesmake.data.reading.header import quoted
+from bayesmake.data.reading.layout import Layout, records
+from bayesmake.data.reading.margins import as_text
+from bayesmake.data.reading.table import Record, Request, Row, Source
+from bayesmake.errors import UserError
+
+# Not a spreadsheet's error value, such as #N/A, #DIV/0! or ####.
+COMMENT = re.compile(r"^[ \t]*#(?!N/A|[A-Z/0]+[!?]|#+[ \t]*(?:[,;|\t]|$))", re.MULTILINE)
+
+
+def has_odd_quotes(text: str) -> bool:
+    return '"' in text and text.count('"') % 2 == 1
+
+
+class IrregularLines:
+    def __init__(self, source: Source, layout: Layout, request: Request) -> None:
+        self.name, self.remarks = source.name, source.remarks
+        self.layout, self.request = layout, request
+        self.numbers = [source.positions[column] for column in request.numbers]
+        rows = [row.cells for row in layout.first_rows if self._is_data(row.cells)]
+        self.has_comments = 2 * sum(row[0].startswith("#") for row in rows) <= len(rows)
+        self.short_row: Record | None = None
+
+    def is_needed(self, block: str) -> bool:
+        separator = self.layout.separator
+        return (
+            separator == " "
+            or self.short_row is not None
+            or ('"' in block and (f'{separator} "' in block or has_odd_quotes(block)))
+            or (self.has_comments and "#" in block and COMMENT.search(block) is not None)
+        )
+
+    def split(self, block: str, first_line: int) -> list[Record]:
+        lines = io.StringIO(block).readlines()
+        rows, next_line = [], first_line
+        try:
+            strict = has_odd_quotes(block)
+            for row in records(lines, self.layout.separator, first_line, strict=strict):
+                next_line = row.last_line + 1
+                typed = lines[row.first_line - first_line : next_line - first_line]
+                if len(typed) > 1:
+                    self._refuse_stray_quotes(row, typed)
+                if not (self.has_comments and COMMENT.match(typed[0]) and self._skips(row)):
+                    rows.append(self._whole(row))
+        except csv.Error:
+            raise UserError(
+                f'{self.name}, line {next_line}: a quote (") is not closed. Mend the line.'
+            ) from None
+        return rows
+
+    def _is_data(self, cells: Row) -> bool:
+        return self.layout.fits(cells) and all(is_value(cells[at]) for at in self.numbers)
+
+    def _refuse_stray_quotes(self, row: Record, typed: list[str]) -> None:
+        separator = self.layout.separator.strip() or None
+        unquoted = (line.replace('"', "").split(separator) for line in typed)
+        if sum(self._is_data([cell.strip() for cell in cells]) for cells in unquoted) > 1:
+            raise UserError(
+                f'{self.name}, line {row.first_line}: a quote (") opens a cell that runs to line '
+                f"{row.last_line}, and the lines in it look like rows. Remove the stray quotes."
+            )
+
+    def _skips(self, comment: Record) -> bool:
+        if not self._is_data(comment.cells):
+            self.remarks.skipped[comment.first_line] = as_text(comment)
+            return True
+        if self.request.lines:
+            return False
+        raise UserError(
+            f"{self.name}, line {comment.first_line}: {quoted(as_text(comment))} could be a row "
+            "that was commented out, or a label that starts with '#'. Remove the line, or set "
+            "data.lines to the first and last line of data to have it read."
+        )
+
+    def _whole(self, row: Record) -> Record:
+        """Columns of unequal length leave short rows, which then never grow longer again."""
+        above, lacking = self.short_row, self.layout.named - len(row.cells)
+        if above and len(row.cells) > len(above.cells):
+            raise self._misfit(above)
+        if self.layout.fits(row.cells):
+            return row
+        if lacking <= 0 or self.layout.separator == " ":
+            raise self._misfit(row)
+        if not above or len(row.cells) < len(above.cells):
+            self.short_row = row
+        first = self.remarks.short_lines.start or row.first_line
+        self.remarks.short_lines = range(
+            first, max(row.last_line + 1, self.remarks.short_lines.stop)
+        )
+        return row._replace(cells=row.cells + [""] * lacking)
+
+    def _misfit(self, row: Record) -> UserError:
+        return UserError(
+            f"{self.name}, line {row.first_line}: {quoted(self.layout.separator.join(row.cells))} "
+            f"has {len(row.cells)} cell(s), but the header has {len(self.layout.header)}. Mend or "
+            "remove the line; a cell that holds the separator needs quotes. If the data end above "
+            "it, set data.lines."
+        )
