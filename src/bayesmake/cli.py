@@ -1,11 +1,14 @@
 """The `bayesmake` command. It imports a subcommand's code only when that is the one to run."""
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
 from bayesmake import __version__
 from bayesmake.errors import UserError, printable
+
+READING_OPTIONS = ("sheet", "decimal", "encoding", "missing", "lines")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -19,6 +22,14 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--data", metavar="FILE", help="your table; without it, the worked examples")
     init.add_argument("--column", metavar="NAME", help="the column of measurements")
     init.add_argument("--sheet", metavar="NAME", help="the sheet, if several have that column")
+    init.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark: . or ,")
+    init.add_argument("--encoding", metavar="NAME", help="the text encoding, such as cp1251")
+    init.add_argument(
+        "--missing", nargs="*", metavar="VALUE", help="cells that mean 'no value', such as -999"
+    )
+    init.add_argument(
+        "--lines", nargs=2, type=int, metavar=("FIRST", "LAST"), help="the lines that hold data"
+    )
     commands.add_parser(
         "run",
         help="run the study here, or in -d DIR, on all cores; takes Snakemake's arguments",
@@ -28,6 +39,18 @@ def _parser() -> argparse.ArgumentParser:
         "report, or a file under results/.",
     )
     return parser
+
+
+def _with_options(message: str) -> str:
+    """There is no config yet, so advice to set data.lines to [2, 9] becomes --lines 2 9."""
+
+    def option(advice: re.Match[str]) -> str:
+        if advice[2] is None:
+            return f"--{advice[1]}"
+        return f"--{advice[1]} {advice[2].replace(',', '') or 'with no value'}"
+
+    keys = "|".join(READING_OPTIONS)
+    return re.sub(rf"\bdata\.({keys})\b(?: to \[(.*?)\])?", option, message)
 
 
 def main() -> None:
@@ -41,11 +64,16 @@ def main() -> None:
     options = parser.parse_args(arguments)
     if bool(options.data) != bool(options.column):
         parser.error("--data and --column go together")
+    reading = {key: it for key in READING_OPTIONS if (it := getattr(options, key)) is not None}
+    if reading and not options.data:
+        parser.error(f"--{next(iter(reading))} needs --data and --column")
+    if options.lines and not 0 < options.lines[0] <= options.lines[1]:
+        parser.error("--lines takes the first and last line of data, counted from 1")
     from bayesmake.scaffold import init
 
     try:
-        print(init(options.folder, options.data, options.column, options.sheet))
+        print(init(options.folder, options.data, options.column, reading))
     except UserError as error:
-        sys.exit(printable(f"Error: {error}"))
+        sys.exit(printable(f"Error: {_with_options(str(error))}"))
     except OSError as error:
         sys.exit(f"Error: cannot write {error.filename}: {error.strerror}.")

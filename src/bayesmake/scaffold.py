@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from bayesmake.data.sources import is_url
 from bayesmake.errors import UserError
@@ -40,7 +41,7 @@ analyses:
 """
 
 
-def init(folder: Path, data: str | None, column: str | None, sheet: str | None) -> str:
+def init(folder: Path, data: str | None, column: str | None, reading: dict[str, Any]) -> str:
     """Writes nothing unless it can write everything. Returns what to tell the user."""
     packaged = [SHARE / "config.schema.json", *sorted(PROFILES.glob("*/*"))]
     if not (data and column):
@@ -48,7 +49,7 @@ def init(folder: Path, data: str | None, column: str | None, sheet: str | None) 
     files = {folder / path.relative_to(SHARE): path.read_bytes() for path in packaged}
     files[folder / "Snakefile"] = _snakefile().encode()
     if data and column:
-        files |= _own_study(folder, data, column, sheet)
+        files |= _own_study(folder, data, column, reading)
     for path, content in files.items():
         is_same = path.is_file() and path.read_bytes() == content
         if (path.exists() or path.is_symlink()) and not is_same:
@@ -70,7 +71,7 @@ def _snakefile() -> str:
     )
 
 
-def _own_study(folder: Path, data: str, column: str, sheet: str | None) -> dict[Path, bytes]:
+def _own_study(folder: Path, data: str, column: str, reading: dict[str, Any]) -> dict[Path, bytes]:
     from bayesmake.data.fetch import fetch
     from bayesmake.data.reading import Request, read_table
     from bayesmake.data.sources import shown
@@ -79,7 +80,7 @@ def _own_study(folder: Path, data: str, column: str, sheet: str | None) -> dict[
         # A misspelt column is better found now than by the first run.
         copy = Path(scratch) / "data"
         fetch(data, copy, sha256=None, retries=1, timeout=30)
-        read_table(copy, shown(data), Request([column], sheet=sheet))
+        read_table(copy, shown(data), Request([column], **reading))
         files, source = {}, data
         if not is_url(data):
             path = Path(data).resolve()
@@ -88,7 +89,7 @@ def _own_study(folder: Path, data: str, column: str, sheet: str | None) -> dict[
             else:
                 source = f"data/{Path(data).name}"
                 files[folder / source] = copy.read_bytes()
-    stated = {"source": source, "sheet": sheet} if sheet else source
+    stated = {"source": source, **reading} if reading else source
     text = CONFIG.format(
         name=json.dumps(re.sub(r"\W+", "_", column).strip("_")[:40] or "study", ensure_ascii=False),
         data=json.dumps(stated, ensure_ascii=False),

@@ -51,6 +51,9 @@ def parse(tmp_path):
         (f"{NORMAL}, truth: {{mu: nan}}", ["finite"]),
         (f"{NORMAL}, published: [{{mean: 1}}]", ["published.0", "'parameter'"]),
         ("data: {source: y.csv, shet: 1}, model: normal, column: y", ["data.shet", "'sheet'"]),
+        ("data: {source: y, lines: [9, 2]}, model: normal, column: y", ["data.lines", "after"]),
+        ("data: {source: y, lines: 3-9}, model: normal, column: y", ["data.lines", "[3, 41]"]),
+        ("data: {source: y, missing: [[1]]}, model: normal, column: y", ["data.missing", "[-999]"]),
         ("data: y.csv, model: poisson, column: y, engines: stan", ["no poisson engine 'stan'"]),
         ("data: y.csv, model: stan, stan_file: m.stan, calibration: {}", ["built-in model"]),
         (

@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,7 @@ from bayesmake.errors import UserError
 
 DATA = b"y\n1.5\n2.5\n"
 DIGEST = hashlib.sha256(DATA).hexdigest()
+PACKED = gzip.compress(DATA)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -22,6 +24,9 @@ class Handler(BaseHTTPRequestHandler):
             return
         body = b"\n<!DOCTYPE html><html>Sign in</html>" if step == "page" else DATA
         self.send_response(step if isinstance(step, int) else 200)
+        if step == "gzip":
+            body = PACKED
+            self.send_header("Content-Encoding", "gzip")
         length = {"cut": 99, "stall": 99, "huge": 10**12}.get(step, len(body))
         self.send_header("Content-Length", str(length))
         self.end_headers()
@@ -74,6 +79,23 @@ def test_failure_names_its_cause_and_leaves_no_file(server, tmp_path, script, me
     assert "secret" not in str(error.value)
     assert server.script == []
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("pinned", "saved"), [(PACKED, PACKED), (DATA, DATA), (None, DATA)])
+def test_checksum_may_be_of_the_packed_or_the_unpacked_file(server, tmp_path, pinned, saved):
+    server.script = ["gzip"]
+    sha256 = pinned and hashlib.sha256(pinned).hexdigest()
+    digest = fetch(server.url, tmp_path / "y", sha256=sha256, retries=0, timeout=5)
+    assert digest == hashlib.sha256(saved).hexdigest()
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [saved]
+
+
+def test_links_and_pointers_to_absent_files_are_named(tmp_path):
+    (tmp_path / "link").symlink_to("moved.csv")
+    (tmp_path / "pointer").write_text("version https://git-lfs.github.com/spec/v1\n")
+    for name, message in [("link", "a link to moved.csv"), ("pointer", "Git LFS")]:
+        with pytest.raises(UserError, match=message):
+            fetch(str(tmp_path / name), tmp_path / "y", sha256=None, retries=0, timeout=1)
 
 
 def test_local_file_is_copied(tmp_path):

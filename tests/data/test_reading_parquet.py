@@ -42,10 +42,15 @@ def test_column_types(read, column, expected):
         ({"x": [1]}, "no column 'y'"),
         ({"y": [[1, 2]]}, "holds list"),
         ({"y": [1.0, float("inf")]}, "row 2.*not a finite number"),
-        ({"y": [1, 1], "g": ["a", "Total"]}, "row 2.*'Total'"),
+        ({"y": [1, 1], "g": ["a", "Total"]}, "row 2.*Total"),
         ({"y": pa.array([], pa.float64())}, "no rows"),
     ],
 )
 def test_refusals(read, columns, message):
     with pytest.raises(UserError, match=message):
         read(columns)
+
+
+def test_lines_count_rows_from_one(read):
+    table = read({"y": [7, 1, -999, 2, 9]}, lines=[2, 4], missing=["-999"])
+    assert (table.numbers["y"].tolist(), table.lines().tolist()) == ([1, 2], [2, 4])

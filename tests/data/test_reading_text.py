@@ -5,20 +5,10 @@ import sys
 
 import pytest
 
-from bayesmake.data.reading import Request, formats, read_table, text
+from bayesmake.data.reading import formats, text
 from bayesmake.errors import UserError
 
 CLEAN = "site,y\nZürich,1234.5\nb,-2.25\nZürich,3\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, numbers=("y",), **options):
-        path = tmp_path / "copy"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, "x.csv", Request(numbers=numbers, **options))
-
-    return read
 
 
 def labels_of(table, column):
@@ -69,8 +59,14 @@ def test_same_table_however_it_was_saved(read, content):
         ("x,y\n1,1.704\n", None, [1.704]),
         ("y\n1,704\n0,125\n", None, [1.704, 0.125]),
         ("y\n1,704\n1,000,000\n", None, [1704, 1e6]),
-        ('x,y\n78.1,"1,704"\n2,827\n', None, [1704, 827]),
-        ("x;y\n0,5;1.704\n", None, [1704]),
+        ('x,y\n"1,3","1,704"\n2,827\n', None, [1704, 827]),
+        ('x,y\n"12,000.5","1,704"\n', None, [1704]),
+        ("x;y\n1.1;1.704\n1.2;827\n", None, [1704, 827]),
+        ("x;y\n0,5;1,704\n", None, [1.704]),
+        ("y\n1\n-\n—\n#NULL!\n2\n", None, [1, 2]),
+        ("y\n45%\n0\nNA\n2.5 %\n", None, [45, 0, 2.5]),
+        ('y\n$4.50\n-$1\n"($1,200.00)"\n3\n', None, [4.5, -1, -1200, 3]),
+        ("x;y\na;1.200,50\xa0€\nb;-3 €\n", None, [1200.5, -3]),
         ("y\n1,704\n", ",", [1.704]),
         ("y\n1,704\n", ".", [1704]),
         ("y\n1.704\n", ",", [1704]),
@@ -99,14 +95,33 @@ def test_numbers(read, content, decimal, expected):
         ("x,y\n1,2\nx,y\n3,4\n", "line 3.*'y' is not a number"),
         ("y,note\n1,a\n2,\n1,704,\n", "line 4: '1,704,' has 3 cell"),
         ("x y\n1 2 3\n", "line 2: '1 2 3' has 3 cell"),
-        ("x,y\n1,2\n3\n", "line 3: '3' has 1 cell"),
+        ("x,y\n1,2\n3\n4,5\n", "line 3: '3' has 1 cell"),
+        ("x y\n1 2\n4 5\n3\n", "line 4: '3' has 1 cell"),
+        ('y,ticked\n1.125,"1,3"\n2.375,"2,4"\n', "line 2.*data.decimal"),
+        ('time,y\n9.30,"1,125"\n9.45,"2,375"\n', "line 2.*data.decimal"),
+        ("code;y\n1.1;1,125\n1.2;2,375\n", "line 2.*data.decimal"),
+        ("ticked;y\n1,3;1.125\n2,4;2.375\n", "line 2.*data.decimal"),
+        ("ticked\ty\n1,3\t1,125\n2,4\t2,375\n", "line 2.*data.decimal"),
+        ("x;y\na;1.125\nb;-999\n", "line 2.*data.decimal"),
+        ("y\n45%\n0.45\n", "line 3.*another unit"),
+        ("y\n$4\n€4\n", "line 3.*another unit"),
+        ('y,x\n1,a\n2,"rough\n3,b\n4,3"\n5,c\n', "line 3: a quote.*runs to line 5"),
+        ('x,y\n"a,1\n"b,2\nc,3\n', "line 2: a quote.*runs to line 3"),
+        ("x,y\na,1\n#b,2\nc,3\n", "line 3.*commented out"),
+        ("x,y\na,1\n// b,2\nc,3\n", "line 3.*commented out"),
+        ("x,y\nAnn,1\nBob,2\n\nCy,absent\n", "line 5.*'absent' is not a number"),
+        ("x,y\nAnn,absent\nBob,2\n", "line 2.*'absent' is not a number.*data.missing"),
+        ("x,y\ns1,m\ns2,2\n", "line 2.*'m' is not a number"),
+        ("x,y\n,<28\na,2\n", "line 2.*'<28' is not a number. It is a limit"),
+        ("y\n1\n2\nabout two\n", "line 4.*not a number"),
+        ("a,1\nb,2\n", "seems to have no header: it starts with 'a', '1'"),
         ("x,y\n1,2,5\n3,4,5\n", "line 2: '1,2,5' has 3 cell"),
         ('y,x\n1,a\n2,"b\n3,c\n', "line 3: a quote"),
         ("Title\nx;yy\n1,5;2,5\n", "no column 'y'. Its columns are 'x', 'yy'. Did you mean 'yy'"),
         ("y (mm),x\n1,2\n", r"no column 'y'. Its columns are 'y \(mm\)', 'x'"),
         ("1,2\n3,4\n", "Add a row of column names"),
         ("y,x,y\n1,2,3\n", "line 1: columns 1 and 3 are both named 'y'"),
-        ("x,y\na,1\nb,2\nTOTAL:,3\n,\n", "line 4.*'TOTAL:'"),
+        ("x,y\na,1\nb,2\nTOTAL:,3\n,\n", "line 4.*'TOTAL:"),
         ("x,y\na,1\nMean,1\nSD,0\n", "line 3.*'Mean'"),
         ("x,y\na,NA\n", "nothing to analyse"),
         ("x,y\n", "no rows"),
@@ -144,6 +159,103 @@ def test_where_can_ask_for_a_label_that_looks_like_a_total(read):
 def test_empty_where_lists_the_labels(read):
     with pytest.raises(UserError, match=r"has 'Zürich', 'b', but not 'B'\. Did you mean 'b'"):
         read(CLEAN, where={"site": ["B"]})
+
+
+@pytest.mark.parametrize("label", ["Suoth", "1.0"])
+def test_every_label_in_where_must_match(read, label):
+    with pytest.raises(UserError, match=f"but not '{label}'"):
+        read("g,y\nNorth,1\nSouth,2\n1,3\n", where={"g": ["North", label]})
+
+
+def test_names_that_differ_in_case_alone(read):
+    content = "d(mm),D(mm)\n1,2\n"
+    assert read(content, ["D(mm)"]).numbers["D(mm)"].tolist() == [2]
+    with pytest.raises(UserError, match=r"could be the column 'd\(mm\)' or 'D\(mm\)'"):
+        read(content, ["D(MM)"])
+    for letter in "dD":
+        with pytest.raises(UserError, match=rf"Did you mean '{letter}\(mm\)'"):
+            read(content, [f"{letter} (mm)"])
+
+
+def test_a_column_that_is_analysed_may_settle_the_decimal_mark(read):
+    assert read("x;y\n0,5;1.704\n", ["x", "y"]).numbers["y"].tolist() == [1704]
+
+
+ROWS = "s1,1.5\ns2,4\ns3,2\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "skipped"),
+    [
+        ("id,y\n,(mm)\n" + ROWS, [2]),
+        ("id,y\n-,furlongs\n" + ROWS, [2]),
+        ("y\nmg/L\n1.5\n4\n2\n", [2]),
+        ("x y\ntime height\n1 1.5\n2 4\n3 2\n", [2]),
+        ('id,y\nID,"How\nmany?"\n"{""ImportId"":""id""}","{""ImportId"":""Q1""}"\n' + ROWS, [2, 4]),
+        ("id,y\n" + ROWS + "\nMeasured indoors\n", [6]),
+        ("id,y\n" + ROWS + "Source: the 2020 survey, wave two, table 3\n* provisional", [5, 6]),
+        ("y\n1.5\n4\n2\n\n室温で測定\n", [6]),
+        ("x y\n1 1.5\n2 4\n3 2\n\nTaken 3 days later\n", [6]),
+        ("y,id\n1.5,a\n#9,b\n4,c\n # paused\n2,d\n", [3, 5]),
+        ("id,y\n" + ROWS.replace("s", "#"), []),
+        ("y\tx\tz\n1.5\t1\t1\n4\t1\n2\n", []),
+    ],
+)
+def test_rows_that_are_not_data_are_passed_over_and_named(read, content, skipped):
+    table = read(content)
+    assert table.numbers["y"].tolist() == [1.5, 4, 2]
+    assert (table.rows_read, sorted(table.remarks.skipped)) == (3, skipped)
+
+
+@pytest.mark.parametrize("block", [8, 2**20])
+def test_lines_are_taken_at_their_word(read, monkeypatch, block):
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", block)
+    content = "id,y\na,9\n\ny,id\nunits,\n1.5,a\n\n4,b\n5.5,Total\nno, more, data\n"
+    table = read(content, lines=[6, 9])
+    assert (table.numbers["y"].tolist(), table.lines().tolist()) == ([1.5, 4, 5.5], [6, 8, 9])
+    assert read(content, lines=[2, 2]).numbers["y"].tolist() == [9]
+    with pytest.raises(UserError, match=r"above line 1 \(data.lines\), has no header"):
+        read(content, lines=[1, 2])
+    with pytest.raises(UserError, match="ends before line 11"):
+        read(content, lines=[11, 12])
+
+
+@pytest.mark.parametrize("code", ["-999", "999", "-99", "9999", "999.9", "-999.0"])
+def test_a_far_number_made_of_nines_needs_a_decision(read, code):
+    content = f"y\n12.5\n11\n{code}\n14\n13.5\n"
+    with pytest.raises(UserError, match=r"line 4.*data\.missing"):
+        read(content)
+    assert read(content, missing=[]).numbers["y"][2] == float(code)
+    assert read(content, missing=[f"{float(code):g}"]).first_missing_lines == [4]
+    assert read(content, missing=["?"]).remarks.likely_codes == {"y": float(code)}
+
+
+@pytest.mark.parametrize("values", ["18 40 65 99", "97 98 99", "450 999 620 130", "1 2 1 9"])
+def test_nines_among_their_like_are_numbers(read, values):
+    assert read("y\n" + values.replace(" ", "\n")).rows_read == len(values.split())
+
+
+def test_missing_codes_for_all_columns_or_some(read):
+    content = "g,x,y\na,0,1\n?,1,2\nb,2,0\nb,3,n.d.\nc,4,5\n"
+    options = {"numbers": ["x", "y"], "labels": ["g"]}
+    assert read(content, missing=["0", "?", "N.D."], **options).numbers["x"].tolist() == [4]
+    assert read(content, missing={"Y": ["0", "n.d."]}, **options).numbers["x"].tolist() == [0, 1, 4]
+    with pytest.raises(UserError, match=r"no column 'yy' \(data.missing\)"):
+        read(content, missing={"yy": ["0"]})
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1251", ["северный склон", "южный берег"]),
+        ("cp1250", ["Łódź", "Gdańsk", "Świętokrzyskie"]),
+        ("gbk", ["对照组样本", "施肥处理组"]),
+        ("cp949", ["서울특별시", "부산광역시"]),
+    ],
+)
+def test_windows_encodings_are_recognised(read, encoding, labels):
+    content = "g,y\n" + "".join(f"{label},1\n" for label in labels * 4)
+    assert read(content.encode(encoding), labels=["g"]).labels["g"].names == labels
 
 
 def test_booleans(read):

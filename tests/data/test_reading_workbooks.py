@@ -1,6 +1,8 @@
 import base64
 import datetime
 import gzip
+import io
+import re
 import zipfile
 
 import openpyxl
@@ -100,12 +102,66 @@ def test_merged_label_covers_its_rows_but_a_merged_number_is_refused(path):
         (["#REF!", 2], "cell A3.*'#REF!' is not a label"),
         (["b", datetime.date(2024, 1, 5)], "cell B3.*'2024-01-05' is not a number"),
         (["b", "1,704"], "cell B3.*data.decimal"),
-        ([None, 1, "Sum"], "cell B3.*'Sum'"),
+        (["b", 1, "Sum"], "cell B3.*'Sum'"),
     ],
 )
 def test_bad_cell_is_named(path, row, message):
     with pytest.raises(UserError, match=message):
         read(save(path, data=[["site", "y"], ["a", 1.5], row]))
+
+
+def with_cells(path, cells, prefix="", settings=None):
+    """A sheet whose last row is written as given, as other programs write it."""
+    rows = [["site", "y"], ["a", 1.5], ["b", 7], ["a", 2], ["b", 0.125]]
+    with zipfile.ZipFile(save(path, data=rows)) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    sheet = re.sub(r'<c r="B5".*?</c>', cells, parts["xl/worksheets/sheet1.xml"])
+    if prefix:
+        sheet = re.sub(r"<(/?)(?=\w)", rf"<\1{prefix}:", sheet).replace(
+            "xmlns=", f"xmlns:{prefix}="
+        )
+    parts["xl/worksheets/sheet1.xml"] = sheet
+    parts["xl/workbook.xml"] = re.sub("<calcPr.*?>", settings or "", parts["xl/workbook.xml"])
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, xml in parts.items():
+            archive.writestr(name, xml)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        ('<c s="0" r="B5"><f>B2*2</f></c>', {}),
+        ("<c r='B5'>\n  <f>B2*2</f>\n  <v> </v>\n</c>", {}),
+        ("<c><f>B2*2</f></c>", {}),
+        ('<c r="B5"><f>B2*2</f></c>', {"prefix": "x"}),
+        ('<c r="B5"><f>B2*2</f><v>0</v></c>', {"settings": '<calcPr fullCalcOnLoad="1"/>'}),
+    ],
+)
+def test_unsaved_formula_however_it_is_written(path, cells, options):
+    with pytest.raises(UserError, match=r"cell B5.*'=B2\*2'.*saved without its result"):
+        read(with_cells(path, cells, **options))
+
+
+def test_a_formula_over_its_own_column_is_a_summary(path):
+    assert read(with_cells(path, '<c r="B5"><f>SUM(C2:C4)</f><v>0</v></c>')).rows_read == 4
+    with_cells(path, '<c r="B5"><f>GEOMEAN($B$2:B4)</f><v>2.76</v></c>')
+    with pytest.raises(UserError, match=r"cell B5.*formula.*data\.lines to \[2, 4\]"):
+        read(path)
+    assert read(path, lines=[3, 5]).numbers["y"].tolist() == [7, 2, 2.76]
+
+
+def test_units_notes_and_hidden_rows_are_named(path):
+    rows = [["site", "y"], [None, "mm"], ["a", 1], ["b", 5], ["c", 2], [], ["Taken in May"]]
+    book = openpyxl.load_workbook(io.BytesIO(save(path, data=rows).read_bytes()))
+    book.active.row_dimensions[4].hidden = True
+    book.save(path)
+    table = read(path)
+    assert table.numbers["y"].tolist() == [1, 5, 2]
+    assert (table.remarks.skipped, table.remarks.hidden_lines) == (
+        {2: "mm", 7: "Taken in May"},
+        [4],
+    )
 
 
 def test_limits(path, monkeypatch):
@@ -154,7 +210,9 @@ def test_ods_with_a_merged_label(path):
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+        body = body.replace("><table:covered", ' table:visibility="filter"><table:covered')
         archive.writestr("content.xml", ODS.format(body))
     table = read(path)
     assert table.numbers["y"].tolist() == [1.5, 2.25]
     assert table.labels["site"].names == ["a"]
+    assert table.remarks.hidden_lines == [3]

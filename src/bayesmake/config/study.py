@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from bayesmake.config.sampling import Gate, Sampler
 from bayesmake.families.base import Family
 from bayesmake.fields import (
+    Count,
     Name,
     Positive,
     Probability,
@@ -21,6 +22,22 @@ from bayesmake.fields import (
 )
 
 Engine = Literal["exact", "stan"]
+
+
+def _in_order(lines: tuple[int, int]) -> tuple[int, int]:
+    if lines[0] > lines[1]:
+        raise ValueError(f"the first line comes after the last in {list(lines)}")
+    return lines
+
+
+Codes = Annotated[
+    dict[Text, Texts] | Texts, one_of("a list such as [-999], or such a list for each column")
+]
+LineRange = Annotated[
+    tuple[Count, Count],
+    one_of("the first and last line of data, such as [3, 41]"),
+    AfterValidator(_in_order),
+]
 
 
 class Data(Settings):
@@ -38,6 +55,10 @@ class Data(Settings):
     """The decimal mark, if the file leaves it open."""
     encoding: str | None = None
     """The text encoding, if it is not recognised."""
+    missing: Codes | None = None
+    """Further cell values that mean "no value", for all columns or by column."""
+    lines: LineRange | None = None
+    """The first and last line of data, or row of a sheet."""
 
 
 class Published(Settings):

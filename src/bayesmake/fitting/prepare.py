@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,8 @@ def prepare(
         "rows_read": table.rows_read,
         "rows_excluded": table.rows_excluded,
         "rows_missing": table.rows_missing,
+        "first_missing_lines": table.first_missing_lines,
+        "reading": asdict(table.remarks) | {"lines": request.lines},
     }
     size = table.rows_read - table.rows_excluded - table.rows_missing
     sample = Sample(columns, [""], np.array([size]), about)

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from bayesmake.data.fetch import check_file_size
+from bayesmake.data.fetch import check_file_size, refuse_broken_link
 from bayesmake.errors import UserError, did_you_mean
 from bayesmake.resources import PACKAGE
 from bayesmake.runtime.checksums import digest, sha256
@@ -22,6 +22,7 @@ installed_version = cache(version)
 @cache
 def of_data(path: Path) -> str:
     """Of the content: a replacement with an older timestamp is still a change."""
+    refuse_broken_link(path)
     if not path.is_file():
         nearby = map(str, path.parent.glob("*"))
         raise UserError(

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from bayesmake.arrays import Array
 from bayesmake.data.reading.cells import shape, stem
+from bayesmake.data.reading.coincidence import usual_step
 from bayesmake.data.reading.excerpt import Excerpt
 from bayesmake.data.reading.header import folded
 from bayesmake.data.reading.margins import NOTE_OPENING
@@ -21,14 +22,18 @@ SUMMARY_WORD = re.compile(
     r"((grand|sub|overall|column)[ -]?)?(totals?|sum|mean|average|avg)( ?\(.*\))?[ .:=]*"
     r"|total (of|for|all) .*|summe|gesamt|mittelwert|somme|moyenne|totale|totaal|合計|総計|平均"
 )
-# These may follow a total, but are too often real labels to count for much.
-STATISTIC_WORD = re.compile(r"(n|count|median|min(imum)?|max(imum)?|s\.?[de]m?|st\.?d.*|var.*)\W*")
+# These count only together with arithmetic, since some are real labels too.
+STATISTIC_WORD = re.compile(
+    r"(n|count|m[eé]dian?.?|min(imum)?|max(imum)?|s\.?[de]m?|st\.?d.*|var.*|[cs][vr]\b.*|range"
+    r"|sum+a|soma|promedio|gemiddelde|durchschnitt|итого|всего|среднее|합계|평균|总计|合计)\W*"
+)
 
 BREAKS_PATTERN = 2.0  # "All" among s1, s2, ... or among 1, 2, ...
 LACKS_LABEL = 1.5
 AFTER_GAP = 1.5
 NEW_LABEL = 1.2  # in a column whose other labels recur
 MORE_DECIMALS = 1.0
+NAMES_STATISTIC = 1.6
 NO_LABEL_COLUMN = -1.0
 FAMILIAR_LABELS = -2.0
 NEXT_IN_SERIES = -3.0
@@ -46,63 +51,95 @@ class Appearance(NamedTuple):
     groups: list[Flags]  # the rows of each label that recurs
 
 
-def appearance(excerpt: Excerpt) -> Appearance:
-    size = len(excerpt.records)
-    label, blank, decimals = np.zeros((3, size))
-    breaks, in_series, has_own_name = np.zeros((3, size), dtype=np.bool_)
-    words, groups, has_labels = [""] * size, [], False
-    for at, cells in enumerate(excerpt.columns):
-        values = excerpt.values[:, at]
-        is_number, is_filled = ~np.isnan(values), np.array([bool(cell) for cell in cells])
-        counts = Counter(cells)
-        occurs_once = np.array([counts[cell] == 1 for cell in cells]) & is_filled
-        if 2 * is_number.sum() > is_filled.sum():
-            unlike = is_filled & ~is_number
-            is_counter = _counts_rows(values) & (at not in excerpt.analysed.values())
-            in_series |= is_counter
-            if is_counter.any():
-                blank = np.maximum(blank, _if_rare(~is_filled, LACKS_LABEL))
-            elif is_number.sum() > 3:
-                finer = (
-                    excerpt.steps[:, at]
-                    < np.sort(excerpt.steps[is_number, at])[size // 3 % is_number.sum()] / 2
-                )
-                decimals = np.maximum(decimals, _if_rare(finer, MORE_DECIMALS))
-        elif 2 * is_filled.sum() > size:
-            has_labels = True
-            unlike, numbered = _against_pattern(cells)
-            in_series |= numbered & (2 * len(counts) > size)
-            blank = np.maximum(blank, _if_rare(~is_filled, LACKS_LABEL))
-            if 2 * occurs_once.sum() < size:
-                label = np.maximum(label, _if_rare(occurs_once & ~numbered, NEW_LABEL))
-                common = [name for name, count in counts.most_common(12) if name and count > 1]
-                groups += [np.array(cells) == name for name in common]
-            else:
-                has_own_name |= occurs_once & ~numbered
+class Signs:
+    """What the columns show about each row. The strongest sign of each kind counts."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.label, self.blank, self.decimals = np.zeros((3, size))
+        self.breaks_pattern, self.in_series, self.has_own_name = np.zeros((3, size), dtype=np.bool_)
+        self.words = [""] * size
+        self.groups: list[Flags] = []
+        self.has_labels = False
+
+    def add_numbers(self, values: Array, steps: Array, filled: Flags, *, is_analysed: bool) -> None:
+        is_number = ~np.isnan(values)
+        self._add_misfits(filled & ~is_number)
+        if not is_analysed and (counted := _counts_rows(values)).any():
+            self.in_series |= counted
+            self.blank = np.maximum(self.blank, _if_rare(~filled, LACKS_LABEL))
         else:
-            unlike = np.zeros(size, dtype=np.bool_)
-        label = np.maximum(label, strength := _if_rare(unlike, BREAKS_PATTERN))
-        breaks |= strength >= LACKS_LABEL - 0.1
-        for row in np.flatnonzero(is_filled & ~is_number):
-            if SUMMARY_WORD.fullmatch(name := folded(cells[row])):
-                label[row] = max(label[row], MOST if occurs_once[row] else 1.0)
-                words[row] = cells[row] if occurs_once[row] else words[row]
-            elif occurs_once[row] and STATISTIC_WORD.fullmatch(name):
-                label[row] = max(label[row], 1.0)
+            is_finer = steps < usual_step(steps)
+            self.decimals = np.maximum(self.decimals, _if_rare(is_finer, MORE_DECIMALS))
+
+    def add_labels(self, cells: list[str], filled: Flags) -> None:
+        self.has_labels = True
+        counts, labels = Counter(cells), np.array(cells, dtype=object)
+        unlike, numbered = _against_pattern(cells)
+        self._add_misfits(unlike)
+        self.blank = np.maximum(self.blank, _if_rare(~filled, LACKS_LABEL))
+        is_new = np.array([counts[cell] == 1 for cell in cells])
+        if 2 * is_new.sum() >= self.size:
+            self.in_series |= numbered
+            self.has_own_name |= filled & ~numbered
+            return
+        repeats = labels[1:] == labels[:-1]
+        is_in_run = np.r_[False, repeats] | np.r_[repeats, False]
+        if is_in_run.mean() > 0.7:  # sorted, so a label that never runs is no group's
+            grouped = set(labels[is_in_run])
+            is_new = np.array([cell not in grouped for cell in cells])
+        self.label = np.maximum(self.label, _if_rare(is_new & filled & ~numbered, NEW_LABEL))
+        self.groups += [labels == it for it, count in counts.most_common(12) if it and count > 1]
+
+    def add_words(self, cells: list[str], is_text: Flags) -> None:
+        counts = Counter(cells)
+        for row in np.flatnonzero(is_text):
+            name, is_alone = folded(cells[row]), counts[cells[row]] == 1
+            if SUMMARY_WORD.fullmatch(name) or name.startswith(("source:", "note:", "notes:")):
+                self.label[row] = max(self.label[row], MOST if is_alone else 1.0)
+                self.words[row] = cells[row] if is_alone else self.words[row]
+            elif is_alone and STATISTIC_WORD.fullmatch(name):
+                self.label[row] += NAMES_STATISTIC
+
+    def score(self) -> Array:
+        usual = np.select(
+            [self.in_series & self.has_own_name, self.in_series, self.has_own_name],
+            [NEXT_IN_SERIES / 2, NEXT_IN_SERIES, 0.0],
+            FAMILIAR_LABELS if self.has_labels else NO_LABEL_COLUMN,
+        )
+        # Software numbers every row that it writes, so an odd label outweighs most of a series.
+        is_odd = (self.label > 0) | ((self.blank > 0) & ~self.in_series)
+        start = np.where(is_odd, self.in_series * NEXT_IN_SERIES / 3, usual)
+        return start + self.label + self.blank + self.decimals
+
+    def _add_misfits(self, unlike: Flags) -> None:
+        strength = _if_rare(unlike, BREAKS_PATTERN)
+        self.label = np.maximum(self.label, strength)
+        self.breaks_pattern |= strength >= LACKS_LABEL
+
+
+def appearance(excerpt: Excerpt) -> Appearance:
+    signs = Signs(len(excerpt.records))
+    for at, cells in enumerate(excerpt.columns):
+        values, filled = excerpt.values[:, at], np.array([bool(cell) for cell in cells])
+        if 2 * np.count_nonzero(~np.isnan(values)) > filled.sum():
+            is_analysed = at in excerpt.analysed.values()
+            signs.add_numbers(values, excerpt.steps[:, at], filled, is_analysed=is_analysed)
+        elif filled.mean() > 0.5:
+            signs.add_labels(cells, filled)
+        signs.add_words(cells, filled & np.isnan(values))
 
     first, last = np.transpose([record[:2] for record in excerpt.records])
     gaps = np.r_[False, first[1:] > last[:-1] + 1]
     gaps[excerpt.seam or 0] = False
     gap = _if_rare(gaps, AFTER_GAP)
-    usual = np.select(
-        [in_series & has_own_name, in_series, has_own_name],
-        [NEXT_IN_SERIES / 2, NEXT_IN_SERIES, 0.0],
-        FAMILIAR_LABELS if has_labels else NO_LABEL_COLUMN,
-    )
-    is_excused = (label > 0) | ((blank > 0) & ~in_series)
-    score = np.where(is_excused, -1.0 * in_series, usual) + label + blank + gap + decimals
     return Appearance(
-        np.minimum(score, MOST), breaks & ~in_series, gap > 0, in_series, words, groups
+        np.minimum(signs.score() + gap, MOST),
+        signs.breaks_pattern & ~signs.in_series,
+        gap > 0,
+        signs.in_series,
+        signs.words,
+        signs.groups,
     )
 
 
@@ -111,7 +148,8 @@ def _if_rare(has_trait: Flags, most: float) -> Array:
     runs = np.count_nonzero(np.diff(has_trait.astype(int), prepend=0) == 1)
     if not runs or has_trait.mean() > 0.5:
         return np.zeros(len(has_trait))
-    return has_trait * min(most, 0.8 + np.log10(len(has_trait) / runs), most * (3 / runs) ** 0.25)
+    rarity = min(0, np.log10(len(has_trait) / runs) - 1)
+    return has_trait * max(most * min(1, (3 / runs) ** 0.25) + rarity, 0)
 
 
 def _counts_rows(values: Array) -> Flags:
@@ -133,5 +171,10 @@ def _against_pattern(cells: list[str]) -> tuple[Flags, Flags]:
         for cell, form in zip(cells, shapes, strict=True)
     ]
     counts = Counter(stems)
+    # Three in a row are a series of their own, as std 1, std 2, std 3 after s1, s2, s3.
+    series = {
+        a for a, b, c in zip(stems, stems[1:], stems[2:], strict=False) if a == b == c and "0" in a
+    }
+    unlike = [is_unlike and it not in series for is_unlike, it in zip(unlike, stems, strict=True)]
     numbered = np.array(["0" in it and counts[it] > 2 for it in stems]) & ~np.array(unlike)
     return np.array(unlike), numbered

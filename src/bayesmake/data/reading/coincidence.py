@@ -9,9 +9,8 @@ from bayesmake.arrays import Array
 MISMATCH = 0.25  # how often a cell of a summary row holds something else, such as a ratio
 COARSE = 0.1  # chances above this are those of scores and small counts
 # log10 of how much rarer than a sum or a mean each is in a summary row.
-RARITY = {"sum": 0, "mean": 0, "standard deviation": 0.7, "standard error": 1, "variance": 1}
-# Ordinary rows equal these too often for them to count without another sign.
-WEAK = {"median": 0.3, "minimum": 0.3, "maximum": 0.3, "count": 0.3}
+RARITY = {"sum": 0.0, "mean": 0.0, "standard error": 1.0, "variance": 1.0, "range": 1.0}
+OTHER_RARITY = 0.5
 
 
 class Match(NamedTuple):
@@ -19,19 +18,32 @@ class Match(NamedTuple):
     statistic: str
 
 
-def column_grains(values: Array, steps: Array) -> Array:
-    """The spacing of each column's values: doses in tens coincide more often than in units."""
-    finest = np.fmin.reduce(steps, axis=0)
-    multiples = np.nan_to_num(values / finest)
+def usual_step(steps: Array) -> float:
+    """The last decimal place of a column, whose cells may have lost trailing zeros."""
+    known = steps[~np.isnan(steps)]
+    return float(np.quantile(known, 1 / 3, method="lower")) if len(known) else np.nan
+
+
+class Spacing(NamedTuple):
+    """By column. Doses in tens coincide more often than their last digit suggests."""
+
+    step: Array
+    grain: Array  # the greatest common divisor of the values that are printed to that step
+
+
+def spacing(values: Array, steps: Array) -> Spacing:
+    step = np.array([usual_step(column) for column in steps.T])
+    multiples = np.where(steps >= step, values / step, 0)
     multiples[:, np.abs(multiples).max(axis=0) > 2**53] = 1
-    return finest * np.maximum(np.gcd.reduce(np.rint(multiples).astype(np.int64), axis=0), 1)
+    divisor = np.gcd.reduce(np.rint(multiples).astype(np.int64), axis=0)
+    return Spacing(step, step * np.maximum(divisor, 1))
 
 
 class Block:
     """Rows that another row may summarise. NaN is an empty cell, and each result is by column."""
 
-    def __init__(self, values: Array, grains: Array, omitted: Array | None = None) -> None:
-        self.values, self.grains = values, grains
+    def __init__(self, values: Array, spacing: Spacing, omitted: Array | None = None) -> None:
+        self.values, (self.step, self.grains) = values, spacing
         seen = np.count_nonzero(~np.isnan(values), axis=0)
         more, more_mean, more_squares = np.zeros(3) if omitted is None else omitted
         self.count = count = np.where(seen + more > 1, seen + more, np.nan)
@@ -52,6 +64,8 @@ class Block:
             ("median", middle / 2),
             ("minimum", ordered[0]),
             ("maximum", ordered[seen - 1, columns]),
+            ("range", ordered[seen - 1, columns] - ordered[0]),
+            ("coefficient of variation", 100 * self.sd / self.mean),
             ("count", count),
         ]
 
@@ -62,12 +76,13 @@ class Block:
         frequency = np.count_nonzero(self.values == row, axis=0) / len(self.values)
         best = Match(-np.inf, "")
         for name, statistic in self.statistics:
-            if name in WEAK and not stands_out:
+            # Ordinary rows equal the others too often for them to count without another sign.
+            if name not in ("sum", "mean") and not stands_out:
                 continue
             error = np.abs(row - statistic)
             tolerance = np.maximum(steps / 2, 1e-9 * np.abs(row)) * (1 + 1e-6)
             matches = error <= tolerance
-            window = np.maximum(2 * tolerance, self.grains)
+            window = np.maximum(2 * tolerance, self.grains * (steps >= self.step))
             if name == "sum":
                 # The terms may have been rounded, or a few left out, after the sum was taken.
                 rounding = np.minimum(steps * np.sqrt(self.count), 0.005 * np.abs(row))
@@ -78,12 +93,13 @@ class Block:
             if not (matches := matches & compared).any():
                 continue
             chances = np.clip(np.maximum(window * density, frequency), 1e-12, 1)[matches]
-            # Answers to a questionnaire go together, so many coarse matches are little better than one.
+            chances = np.unique(chances)  # a copy of a column adds nothing
+            # Scores on a questionnaire go together, so many matches are little better than one.
             evidence = (
                 -np.log10(chances[chances <= COARSE]).sum()
                 + min(-np.log10(chances[chances > COARSE]).sum(), 1)
                 + np.log10(MISMATCH) * np.count_nonzero(compared & ~matches)
-                - (RARITY | WEAK)[name]
+                - RARITY.get(name, OTHER_RARITY)
             )
             best = max(best, Match(float(evidence), name))
         return best
@@ -97,4 +113,5 @@ class Block:
         """In 1, 1, 2, 4, 8 and in 1, 2, 3, 5, 8, every term is a sum of those before it."""
         last = self.values[-1]
         doubles = (np.abs(total - 2 * last) <= self.grains) & (self.count > 2)
+        doubles |= np.isclose(row, 2 * last) & np.isclose(last, 2 * self.values[-2])
         return doubles | (growing & (np.abs(last) >= 0.45 * np.abs(row)))

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesmake.data.reading.arrays import floats, matching, plain, select, strings
+from bayesmake.data.reading.arrays import among, floats, matching, plain, select, strings
 from bayesmake.data.reading.cells import UNIT, number_pattern
+from bayesmake.data.reading.header import missing_codes
 from bayesmake.data.reading.table import Request, Source
 
 AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
@@ -40,11 +41,12 @@ class MarkEvidence:
 
     def _shown_by(self, column: str) -> str | None:
         by_size = None
+        codes = missing_codes(self.source.header, self.source.positions[column], self.request) or ()
         for batch in self.source.batches():
             if pa.types.is_string((cells := batch.numbers[column]).type):
                 if marks := marks_shown(cells):
                     return marks[0]
-                by_size = by_size or _mark_by_size(_bare(cells))
+                by_size = by_size or _mark_by_size(_bare(select(cells, ~among(cells, codes))))
         return by_size
 
     @cached_property
@@ -79,8 +81,13 @@ def _bare(cells: pa.Array) -> pa.Array:
 def _mark_by_size(text: pa.Array) -> str | None:
     """Beside 827 and 526, with no 1704 or 2 among them, 1,704 has a thousands mark."""
     doubtful = select(text, matching(text, AMBIGUOUS))
-    whole = np.abs(floats(select(text, matching(text, r"^-?[1-9]\d*$"))))
+    # One number that recurs, or is made of nines, may be a code for no value.
+    whole = np.abs(
+        floats(select(text, matching(text, r"^-?[1-9]\d*$") & ~matching(text, "^-?9+$")))
+    )
     if not len(doubtful) or not len(whole) or whole.max() >= 1000:
+        return None
+    if len(whole) > 1 and np.ptp(whole) == 0:
         return None
     as_decimals = np.abs(floats(pc.replace_substring(doubtful, ",", ".")))
     if np.median(whole) < max(100, 30 * as_decimals.min()):

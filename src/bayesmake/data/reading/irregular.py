@@ -12,7 +12,7 @@ from bayesmake.data.reading.table import Record, Request, Row, Source
 from bayesmake.errors import UserError
 
 # Not a spreadsheet's error value, such as #N/A, #DIV/0! or ####.
-COMMENT = re.compile(r"^[ \t]*#(?!N/A|[A-Z/0]+[!?]|#+[ \t]*(?:[,;|\t]|$))", re.MULTILINE)
+COMMENT = re.compile(r"\n[ \t]*(//|#(?!N/A|[A-Z/0]+[!?]|#+\s*(?:[,;|\t]|$)))")
 
 
 def has_odd_quotes(text: str) -> bool:
@@ -25,7 +25,7 @@ class IrregularLines:
         self.layout, self.request = layout, request
         self.numbers = [source.positions[column] for column in request.numbers]
         rows = [row.cells for row in layout.first_rows if self._is_data(row.cells)]
-        self.has_comments = 2 * sum(row[0].startswith("#") for row in rows) <= len(rows)
+        self.has_comments = 2 * sum(row[0].startswith(("#", "//")) for row in rows) <= len(rows)
         self.short_row: Record | None = None
 
     def is_needed(self, block: str) -> bool:
@@ -34,7 +34,7 @@ class IrregularLines:
             separator == " "
             or self.short_row is not None
             or ('"' in block and (f'{separator} "' in block or has_odd_quotes(block)))
-            or (self.has_comments and "#" in block and COMMENT.search(block) is not None)
+            or self._has_comment(block)
         )
 
     def split(self, block: str, first_line: int) -> list[Record]:
@@ -47,13 +47,17 @@ class IrregularLines:
                 typed = lines[row.first_line - first_line : next_line - first_line]
                 if len(typed) > 1:
                     self._refuse_stray_quotes(row, typed)
-                if not (self.has_comments and COMMENT.match(typed[0]) and self._skips(row)):
+                if not (self._has_comment(typed[0]) and self._skips(row)):
                     rows.append(self._whole(row))
         except csv.Error:
             raise UserError(
                 f'{self.name}, line {next_line}: a quote (") is not closed. Mend the line.'
             ) from None
         return rows
+
+    def _has_comment(self, text: str) -> bool:
+        may_have = self.has_comments and ("#" in text or ("/" in text and "//" in text))
+        return may_have and COMMENT.search("\n" + text) is not None
 
     def _is_data(self, cells: Row) -> bool:
         return self.layout.fits(cells) and all(is_value(cells[at]) for at in self.numbers)
@@ -75,7 +79,7 @@ class IrregularLines:
             return False
         raise UserError(
             f"{self.name}, line {comment.first_line}: {quoted(as_text(comment))} could be a row "
-            "that was commented out, or a label that starts with '#'. Remove the line, or set "
+            "that was commented out, or a label that starts that way. Remove the line, or set "
             "data.lines to the first and last line of data to have it read."
         )
 
@@ -90,10 +94,8 @@ class IrregularLines:
             raise self._misfit(row)
         if not above or len(row.cells) < len(above.cells):
             self.short_row = row
-        first = self.remarks.short_lines.start or row.first_line
-        self.remarks.short_lines = range(
-            first, max(row.last_line + 1, self.remarks.short_lines.stop)
-        )
+        first, *seen = self.remarks.short_lines or [row.first_line]
+        self.remarks.short_lines = [first, max([*seen, row.last_line])]
         return row._replace(cells=row.cells + [""] * lacking)
 
     def _misfit(self, row: Record) -> UserError:

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 
-from bayesmake.data.reading.cells import is_missing, is_value, printed_number, shape, stem
+from bayesmake.data.reading.cells import is_missing, is_value, shape, stem
 from bayesmake.data.reading.table import Record
 
 MOST_HEADING_ROWS = 4
 MOST_NOTES = 50
 COMPARED_ROWS = 50
 UNIT_NAME = re.compile(
-    r"[(\[].*\D.*[)\]]|[%‰$€£¥]|°.?|deg ?[CF]?|pp[mb]|min|sec|hr?s?|days?|years?|in|ft|lbs?|oz"
+    r"[(\[].*\D.*[)\]]|[%‰$€£¥]|°.?|deg ?[CF]?|pp[mb]|min|sec|hr?s?|in|ft|lbs?|oz|percent|USD|EUR"
     r"|(1|10\^?\d|[pnuµμmcdhkMG]?(m|g|s|[lL]|mol|M|Pa|N|J|W|V|A|K|Hz|B|cal))\^?[23²³]?([/·].+)?"
+    r"|(micro|milli|centi|kilo)?(gram|met(er|re)|lit(er|re)|second)s?"
+    r"|(minute|hour|day|week|month|year|degree|dollar|euro|count)s?"
 )
 DAMAGED_NUMBER = re.compile(r"[<>≤≥~=#]|[-+]?[\d.,]+[^/^]{0,2}$")
 NOTE_OPENING = re.compile(r"[*†‡※©]|#\s|//|[^\W\d][\w ]*(: |：|:$)")
@@ -21,7 +24,10 @@ def count_heading_rows(rows: Sequence[Record], numbers: Sequence[int]) -> int:
     """How many of the rows under the header describe the columns. `numbers` are positions."""
     top = rows[: MOST_HEADING_ROWS + 1]
     start = next((at for at, row in enumerate(top) if any(map(is_value, row.cells))), 0)
-    columns = list(zip(*(row.cells for row in rows[start : start + COMPARED_ROWS]), strict=False))
+    data = [
+        row.cells for row in rows[start : start + COMPARED_ROWS] if any(map(is_value, row.cells))
+    ]
+    columns = list(zip_longest(*data, fillvalue=""))
     headings = [at for at in range(start) if _is_heading(top[at].cells, columns, numbers)]
     # A survey tool's last header row vouches for the questions above it.
     if any('"ImportId"' in cell for row in top[:start] for cell in row.cells):
@@ -33,8 +39,9 @@ def _is_heading(
     row: Sequence[str], columns: Sequence[Sequence[str]], numbers: Sequence[int]
 ) -> bool:
     """A first row such as `Ann,absent` is data, so there must be a sign that it is not."""
-    over_numbers, over_labels = [], []
+    over_numbers, over_labels, lacks_entry = [], [], False
     for at, (cell, column) in enumerate(zip(row, columns, strict=False)):
+        lacks_entry |= at not in numbers and is_missing(cell) and all(column)
         if at in numbers or 2 * sum(map(is_value, column)) > len(column):
             over_numbers += [] if is_missing(cell) else [cell]
         elif any(column):
@@ -46,10 +53,10 @@ def _is_heading(
     return (
         any(map(UNIT_NAME.fullmatch, over_numbers))
         or len(set(over_numbers)) > 1
+        or lacks_entry
         or any(
-            is_missing(cell) or all("0" in shape(label) != shape(cell) for label in column)
+            all("0" in shape(label) != shape(cell) for label in column)
             for cell, column in over_labels
-            if all(column)
         )
     )
 
@@ -61,13 +68,14 @@ def count_notes(rows: Sequence[Record], numbers: Sequence[int]) -> int:
         row, above = rows[at], rows[at - 1]
         cells = [cell for cell in row.cells if cell]
         is_marked = bool(NOTE_OPENING.match(cells[0]))
-        is_sentence = len(re.findall(r"[^\W\d]{2,}", cells[0])) >= 3
-        if any(printed_number(row.cells[i]) is not None for i in numbers if i < len(row.cells)):
+        is_sentence = len(cells[0].split()) > 2 and len(re.findall(r"[^\W\d]{2,}", cells[0])) > 1
+        if not numbers or any(is_value(row.cells[i]) for i in numbers if i < len(row.cells)):
             break
         if not is_marked and (
             any(map(is_value, cells[:1] if is_sentence else cells))
             or DAMAGED_NUMBER.match(cells[0])
             or is_missing(cells[0])
+            or (not is_sentence and len(cells) == len(rows[0].cells) > 1)
             or stem(row.cells[0]) == stem(rows[0].cells[0]) != ""
         ):
             break

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayesmake.arrays import Array
 from bayesmake.data.reading.appearance import SUMMARY_WORD, Appearance, appearance
-from bayesmake.data.reading.coincidence import Block, Match, column_grains
+from bayesmake.data.reading.coincidence import Block, Match, spacing
 from bayesmake.data.reading.excerpt import Excerpt
 from bayesmake.data.reading.header import folded, quoted
 from bayesmake.data.reading.margins import as_text
@@ -20,7 +20,8 @@ from bayesmake.data.reading.where import spellings
 from bayesmake.errors import UserError
 
 REFUSED = 2.5  # log10 odds
-STANDS_OUT = 1.0
+UNUSUAL = 1.0
+STANDS_OUT = 1.6  # more than an empty label or a gap alone
 MOST_FOOTERS = 12
 MOST_SUBTOTALS = 20
 MOST_TRIES = 20
@@ -55,43 +56,48 @@ class Search:
         self.values, self.steps = excerpt.values[order], excerpt.steps[order]
         self.groups = [group[order] for group in looks.groups]
         # Summaries stand above their rows less often than below.
-        self.scores = looks.score[order] - 0.5 * upwards * (looks.score[order] < STANDS_OUT)
+        self.scores = looks.score[order] - 0.5 * upwards * (looks.score[order] < UNUSUAL)
         self.seam = excerpt.seam and (self.size - excerpt.seam if upwards else excerpt.seam)
         self.omitted, self.analysed = excerpt.omitted, list(excerpt.analysed.values())
-        self.grains = column_grains(self.values, self.steps)
+        self.spacing = spacing(self.values, self.steps)
         changes = np.diff(self.values, axis=0)
-        self.growing = ~(changes < 0).any(axis=0) | ~(changes > 0).any(axis=0)
+        self.growing: Array = ~np.logical_and((changes < 0).any(axis=0), (changes > 0).any(axis=0))
 
-    def footers(self) -> Iterator[Finding]:
+    def footers(self) -> list[Finding]:
+        """The closing rows that may summarise all the others, the likeliest first."""
+        findings = []
         for start in range(max(self.size - MOST_FOOTERS, 2), self.size):
             if start < self.size - 1 and self.scores[start:].max() < -1:
                 continue
-            block = Block(self.values[:start], self.grains, self.omitted)
-            odds, found = self.scores[start], {}
+            block = Block(self.values[:start], self.spacing, self.omitted)
+            odds = self.scores[start]
+            found: dict[int, str] = {}
             for row in range(start, self.size):
-                match = self._match(block, row, follows=bool(found) and odds >= STANDS_OUT)
-                if self.scores[row] >= STANDS_OUT:
+                match = self._match(block, row, follows=bool(found) and odds >= 0)
+                if self.scores[row] >= UNUSUAL:
                     match = max([match, *self._matches_of_part(start, row)])
                 if match.evidence >= 0 and match.statistic not in found.values():
                     found[row] = match.statistic
                     odds += match.evidence
-                elif self.scores[row] < STANDS_OUT:
+                elif self.scores[row] < UNUSUAL:
                     odds -= 1
                 odds -= (row > start) * (0.7 - min(self.scores[row], 0.7) / 2)
             if found and odds >= REFUSED:
                 first = min(found)
                 rest = [row for row in range(start, self.size) if row != first]
-                yield self._finding([first, *rest], found[first])
+                findings.append((odds, self._finding([first, *rest], found[first])))
+        return [finding for _, finding in sorted(findings, reverse=True)]
 
     def subtotals(self) -> Iterator[Finding]:
         """A chain of rows, each of which summarises those since the one before."""
-        start, odds, found = 0, 0.0, {}
+        start, odds = 0, 0.0
+        found: dict[int, str] = {}
         while len(found) < MOST_SUBTOTALS and (link := self._next_subtotal(start)):
             row, match = link
             found[row] = match.statistic
             odds += match.evidence
             start = row + 1
-            while start < self.size and self.scores[start] >= STANDS_OUT:
+            while start < self.size and self.scores[start] >= UNUSUAL:
                 start += 1
         if found and odds + min(self.scores[list(found)].max(), 0) >= REFUSED:
             yield self._finding(list(found), found[min(found)])
@@ -103,9 +109,11 @@ class Search:
         means = sums / np.cumsum(~np.isnan(values), axis=0)[1:-1]
         errors = np.fmin(np.abs(values[2:] - sums), np.abs(values[2:] - means))
         is_near = errors <= steps[2:] / 2 + 1e-9 * np.abs(values[2:])
-        is_likely = is_near[:, self.analysed].any(axis=1) | (self.scores[start + 2 : stop] >= 1)
+        is_likely = is_near[:, self.analysed].any(axis=1) | (
+            self.scores[start + 2 : stop] >= UNUSUAL
+        )
         for row in (start + 2 + np.flatnonzero(is_likely)[:MOST_TRIES]).tolist():
-            match = self._match(Block(self.values[start:row], self.grains), row)
+            match = self._match(Block(self.values[start:row], self.spacing), row)
             # It had as many places to turn up by chance as there are rows in its block.
             evidence = match.evidence - np.log10(row - start) + max(self.scores[row], 0) - 1
             if evidence > 0:
@@ -116,12 +124,12 @@ class Search:
         """A footer may summarise one group, or rows that the excerpt does not hold."""
         for index, group in enumerate([] if self.seam else self.groups):
             if np.count_nonzero(group[:start]) > 1:
-                match = self._match(Block(self.values[:start][group[:start]], self.grains), row)
+                match = self._match(Block(self.values[:start][group[:start]], self.spacing), row)
                 evidence = match.evidence - np.log10(len(self.groups)) - 0.5
                 yield Match(evidence, match.statistic + " " * (index + 1))
         others = np.abs(self.values[:start, self.analysed])
         if self.seam and (self.values[row, self.analysed] > 50 * np.nanmean(others, axis=0)).any():
-            yield Match(REFUSED - STANDS_OUT, "sum")
+            yield Match(REFUSED - UNUSUAL, "sum")
 
     def _match(self, block: Block, row: int, *, follows: bool = False) -> Match:
         stands_out = follows or bool(self.scores[row] >= STANDS_OUT)
@@ -146,7 +154,7 @@ def _named_footers(excerpt: Excerpt, looks: Appearance) -> Iterator[Finding]:
     for row in range(size - 1, max(size - 1 - MOST_FOOTERS, 0), -1):
         if looks.words[row] and not looks.in_series[row]:
             yield Finding(list(range(row, size)), f"is labelled {quoted(looks.words[row])}")
-        if looks.score[row] < STANDS_OUT and not np.isnan(excerpt.values[row]).all():
+        if looks.score[row] < UNUSUAL and not np.isnan(excerpt.values[row]).all():
             return
 
 

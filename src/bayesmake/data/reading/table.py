@@ -54,7 +54,7 @@ class Remarks:
     encoding: str | None = None
     title_lines: list[int] = field(default_factory=list)
     skipped: dict[int, str] = field(default_factory=dict)  # units, comments and notes, by line
-    short_lines: range = range(0)
+    short_lines: list[int] = field(default_factory=list)  # the first and the last
     hidden_lines: list[int] = field(default_factory=list)
     units: dict[str, str] = field(default_factory=dict)  # % or a currency, by column
     likely_codes: dict[str, float] = field(default_factory=dict)  # that data.missing leaves in

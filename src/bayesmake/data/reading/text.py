@@ -142,7 +142,7 @@ class TextSource:
         if self.layout.separator == " ":
             rows = [a if self.layout.fits(a.cells) else b for a, b in zip(rows, whole, strict=True)]
         notes = rows[len(rows) - count_notes(rows, self.numbers) :]
-        if not notes or any(note.last_line > note.first_line + 1 for note in notes):
+        if not notes or any(note.last_line > note.first_line for note in notes):
             return block
         self.remarks.skipped |= {note.first_line: as_text(note) for note in notes}
         return above + "\n".join(lines[: notes[0].first_line - start])

@@ -110,8 +110,8 @@ class SheetSource:
             cell = cells[at]
             if (index, at) in self.sheet.merged:
                 raise UserError(
-                    f"{self.place(index + 1, column)}: the cell is merged with the one above, so it "
-                    "could be one reading or several. Unmerge the cells."
+                    f"{self.place(index + 1, column)}: the cell is merged with the one above, so "
+                    "it could be one reading or several. Unmerge the cells."
                 )
             yield _without_decimal_mark(cell) if isinstance(cell, float) else _text(cell)
 
@@ -120,9 +120,8 @@ class SheetSource:
             cell = cells[self.positions[column]]
             if isinstance(cell, Formula | CellError):
                 advice = RECALCULATE if isinstance(cell, Formula) else "Correct or empty the cell."
-                raise UserError(
-                    f"{self.place(index + 1, column)}: {quoted(_text(cell))} is not a label. {advice}"
-                )
+                place = self.place(index + 1, column)
+                raise UserError(f"{place}: {quoted(_text(cell))} is not a label. {advice}")
             yield _text(cell)
 
 
