@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from support.fits import exact_fit, stan_fit
 
-from bayesmake.checks.comparison import compare
+from bayesmake.checks.comparison import _leave_one_out, compare
 from bayesmake.data.sample import Sample
 
 Y = np.random.default_rng(1).normal(10, 1, 40)
@@ -28,6 +28,25 @@ def test_the_score_is_that_of_really_leaving_each_row_out():
     )
     assert set(table["status"]) == {"ok"}
     assert "do not clearly separate" in table["message"].iloc[1]
+
+
+@pytest.mark.parametrize("tied", [0.02, 0.04, 0.3, 1])
+def test_a_tied_tail_of_the_log_likelihood(tied):
+    draws = np.random.default_rng(1).normal(-1, 0.3, 4000)
+    draws = np.maximum(draws, np.quantile(draws, tied))
+    elpd, k, _ = _leave_one_out(draws[None])[:, 0]
+    weights = np.exp(-draws)
+    error = weights.std() / weights.mean() / np.sqrt(4000)
+    assert elpd == pytest.approx(-np.log(weights.mean()), abs=error + 1e-12)
+    assert k < 0.7
+
+
+def test_coarse_readings_are_scored_on_the_scale_of_a_density():
+    y = [3, 4, 5] * 6 + [4] * 2
+    table = both(y).set_index("analysis")
+    assert table.loc["robust", "elpd_loo"] == pytest.approx(table.loc["plain", "elpd_loo"], abs=2)
+    tenths = both(np.array(y) / 10).set_index("analysis")
+    assert tenths["elpd_diff"].min() == pytest.approx(table["elpd_diff"].min(), abs=0.5)
 
 
 def test_student_t_wins_with_an_outlier_which_sways_the_normal():

@@ -3,16 +3,16 @@ import math
 import numpy as np
 import pytest
 from scipy import stats
-from support.fits import CRABS, FEET, HEADS, HOW, exact_fit, garden_fit, stan_for
+from support.fits import CRABS, FEET, HEADS, case_of, exact_fit, garden_fit, stan_fit
+from support.oracle import student_t_interval
 
 from bayesmake.checks.forecast import EXACT_REPLICATES, forecast
-from bayesmake.checks.refits import Refitter
 from bayesmake.data.sample import Sample
+from bayesmake.maths.robust.importance import importance_draws
 
 
 def table_for(fit, parameter, width):
-    stan = None if fit.closed_form else stan_for(fit.case.family.stan_program())
-    return forecast(fit, [0], Refitter(stan, HOW), {"parameter": parameter, "width": width}, 0.95)
+    return forecast(fit, [0], {"parameter": parameter, "width": width}, 0.95)
 
 
 @pytest.mark.parametrize("width", [1.0, 0.01])
@@ -33,6 +33,37 @@ def test_unknown_variance_against_the_closed_form():
     table = table_for(exact_fit("normal", Sample.of(y=y), column="y"), "mu", 1.0)
     error = np.sqrt(0.8 * 0.2 / EXACT_REPLICATES)
     assert chance(table["required_n"][0]) == pytest.approx(0.8, abs=4.5 * error)
+
+
+@pytest.mark.parametrize("model", ["binomial", "poisson"])
+def test_a_rare_event_is_simulated_at_the_real_size(model):
+    keys = {"successes": "y"} if model == "binomial" else {"column": "y"}
+    fit = exact_fit(model, Sample.of(y=[1] + [0] * 49_999), **keys)
+    n = table_for(fit, fit.parameters[0], 2e-5)["required_n"][0]
+    # At such rates both are Poisson, with a negative binomial number of further events.
+    widths = np.ptp(stats.gamma.ppf([[0.025], [0.975]], 1.5 + np.arange(1000)), axis=0) / n
+    chance = stats.nbinom.cdf(np.flatnonzero(widths <= 2e-5)[-1], 1.5, 50_000 / n)
+    assert chance == pytest.approx(0.8, abs=4.5 * np.sqrt(0.8 * 0.2 / EXACT_REPLICATES))
+
+
+def test_a_student_t_forecast_far_ahead_follows_the_fisher_information():
+    fit = stan_fit("student_t", Sample.of(y=CRABS[:20]), column="y")
+    n, draws = table_for(fit, "mu", 0.01)["required_n"][0], fit.posterior(0, 0).draws
+    widths = 2 * 1.96 * draws["sigma"] * np.sqrt((draws["nu"] + 3) / (draws["nu"] + 1) / n)
+    assert np.mean(widths <= 0.01) == pytest.approx(0.8, abs=4.5 * np.sqrt(0.8 * 0.2 / 200))
+
+
+@pytest.mark.parametrize(
+    "y", [[10.1] * 12, [10.1] * 8 + [10.2, 10.0], [1.0, 2.3, 2.9, 14]], ids=str
+)
+def test_a_futures_interval_is_the_quadratures(y):
+    model = case_of("student_t", None, column="y").family.filled_in(None, Sample.of(y=y))
+    start, step = (y[0], np.std(y) + 0.02, 10), 2 * model.columns[0].half_step
+    (mu,), _, _ = importance_draws(model, start, 4000, np.random.default_rng(1))
+    ends = student_t_interval(y, model.total_mean, model.total_sd, model.sigma_scales[0], step)
+    assert np.mean(mu < ends[:, None], axis=1) == pytest.approx(
+        [0.025, 0.975], abs=4.5 * np.sqrt(0.025 * 0.975 / 4000)
+    )
 
 
 def test_a_target_that_is_already_met():

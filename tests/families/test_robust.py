@@ -3,10 +3,11 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy import integrate, stats
 from support.fits import ARTICLE_PRIOR, FEET, HEADS, case_of, garden_fit, stan_fit
-from support.oracle import garden_posterior, midpoints
+from support.oracle import garden_posterior, midpoints, student_t_interval
 from support.study import GARDEN
 
 from bayesmake.data.sample import Sample
+from bayesmake.errors import UserError
 from bayesmake.summaries.whole_numbers import whole_numbers
 
 RNG = np.random.default_rng(1)
@@ -122,3 +123,50 @@ def test_student_t_treats_tied_readings_as_rounded():
     assert 5.05 < np.quantile(mu, 0.01) < 5.08 < 5.12 < np.quantile(mu, 0.99) < 5.15
     assert "step of 0.1" in fit.case.family.remarks(None, fit.sample)[0]
     assert not fit.case.family.remarks(None, Sample.of(y=[5.1, 5.1, 5.2, 5.3, 4.9]))
+
+
+def oracle_interval(y, step):
+    model = case_of("student_t", None, column="y").family.filled_in(None, Sample.of(y=y))
+    return student_t_interval(y, model.total_mean, model.total_sd, model.sigma_scales[0], step)
+
+
+@pytest.mark.parametrize(
+    "y", [[10.1] * 8 + [10.2, 10.0333], [1010] * 8 + [1020, 1000], [1.0, 2.3]], ids=str
+)
+def test_stan_gives_the_quadratures_interval_for_ties_and_for_two_rows(y):
+    mu = stan_fit("student_t", Sample.of(y=y), column="y").posterior(0, 0).draws["mu"]
+    step = {10.1: 0.1, 1010: 10, 1: 0}[y[0]]
+    for level, end in zip((0.025, 0.975), oracle_interval(y, step), strict=True):
+        below = (mu < end).astype(float)
+        assert below.mean() == pytest.approx(level, abs=4.5 * array_stats.mcse(below))
+
+
+@pytest.mark.parametrize(
+    "others",
+    [[10.2, 10.0, 10.3, 9.9, 10.4, 9.8, 10.2], [10.6, 9.5, 11.0, 9.3, 10.4, 9.9, 11.5]],
+)
+def test_no_further_tie_makes_the_answer_jump(others):
+    """Whichever likelihood is chosen, the interval is that of always counting the rounding."""
+    family, widths = case_of("student_t", None, column="y").family, []
+    for ties in range(3, 8):
+        y = [10.1] * ties + others[: 10 - ties]
+        chosen = 2 * family.filled_in(None, Sample.of(y=y)).columns[0].half_step
+        widths.append(np.ptp(oracle_interval(y, chosen)))
+        assert widths[-1] == pytest.approx(np.ptp(oracle_interval(y, 0.1)), rel=0.05)
+    assert np.all(np.abs(np.diff(np.log(widths))) < np.log(2))
+
+
+def test_an_open_step_is_asked_for():
+    rows = Sample.of(y=[10.1] * 9 + [10.03])
+    with pytest.raises(UserError, match=r"to 0\.01, or to 0\.1 .* 'resolution'"):
+        stan_fit("student_t", rows, column="y")
+    assert case_of("student_t", rows, column="y", resolution=0.1).obstacles == [""]
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 6])
+def test_the_default_interval_covers_with_few_rows(size):
+    replicates, rng = 800, np.random.default_rng(size)
+    ends = np.array([oracle_interval(y, 0) for y in rng.normal(size=(replicates, size))])
+    coverage = np.mean((ends[:, 0] < 0) & (ends[:, 1] > 0))
+    print(f"coverage: {size} rows: {coverage:.1%}")
+    assert coverage > 0.95 - 3 * np.sqrt(0.95 * 0.05 / replicates)

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from support.fits import FEET, HEADS, garden_fit
 
-from bayesmake.config.sampling import Gate
-from bayesmake.stan.gate import convergence, judge
+from bayesmake.config.sampling import Gate, Sampler
+from bayesmake.families.base import StanProblem
+from bayesmake.stan.gate import convergence, judge, sample_until_sound
 from bayesmake.stan.sampler import Run
+from bayesmake.streams import Stream
 
 ONE_CHAIN = np.array([[0], [0], [0], [1]])
 
@@ -57,6 +59,19 @@ def test_divergences_are_cured_by_smaller_steps_the_same_way_each_time():
     assert once["attempts"][1]["adapt_delta"] == 0.95
     assert once["status"] == "ok"
     assert once == again
+
+
+def test_a_short_run_that_passed_does_not_outlive_longer_ones_that_failed():
+    class DivergesWhenLong:
+        def sample(self, problem, settings, seed):
+            is_long = settings["iter_sampling"] > 1000
+            statistics = {"energy__": noise(2), "divergent__": (noise() > 3) * is_long}
+            return Run({"a": noise()}, statistics | {"treedepth__": np.ones(1)}, {})
+
+    problem = StanProblem({}, wanted_ess=10_000)
+    verdict = sample_until_sound(DivergesWhenLong(), problem, Sampler(), Gate(), Stream((1,)))
+    assert not verdict.attempts[0]["problems"]
+    assert "diverged" in verdict.reason
 
 
 def test_shallow_trees_are_deepened():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support.fits import FEET, HEADS, exact_fit, garden_fit, grouped, priors_of
+from support.fits import FEET, HEADS, exact_fit, garden_fit, grouped, priors_of, stan_fit
 
 from bayesmake.data.sample import Sample
 from bayesmake.errors import UserError
@@ -36,6 +36,28 @@ def test_two_parameters_are_simulated_and_no_default_prior_has_a_bayes_factor():
     jeffreys = weighed(exact_fit("binomial", Sample.of(y=[0, 1, 1]), successes="y"), "p > 0.5")
     assert jeffreys.prior_probability == pytest.approx(0.5)
     assert np.isnan(jeffreys.bayes_factor)
+
+
+@pytest.mark.parametrize(
+    ("prior", "with_factors"),
+    [
+        (None, []),
+        ({"mu": {"mean": "sample", "sd": 2}}, ["nu > 20"]),
+        ({"mu": {"mean": 4, "sd": 2}}, ["mu > 5", "nu > 20"]),
+        ({"sigma": {"scale": 2}}, ["sigma > 1", "nu > 20"]),
+    ],
+)
+def test_no_bayes_factor_rests_on_a_prior_that_came_from_the_data(prior, with_factors):
+    fit = stan_fit("student_t", Sample.of(y=Y), prior, column="y")
+    texts = ["mu > 5", "sigma > 1", "nu > 20", "mu / sigma > 5"]
+    table = weigh_hypotheses(fit, texts, priors_of(fit), pd.DataFrame(), 100)
+    assert list(table.dropna(subset="bayes_factor")["hypothesis"]) == with_factors
+
+
+def test_a_prior_in_units_of_the_samples_sd_has_no_bayes_factor():
+    prior = {"mu0": 4, "kappa0": 2}
+    fit = exact_fit("normal_known_variance", Sample.of(y=Y), prior, column="y", sigma="sample")
+    assert np.isnan(weighed(fit, "mu > 5").bayes_factor)
 
 
 def test_hypotheses_about_kinds_use_whole_numbers():

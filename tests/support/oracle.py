@@ -1,4 +1,4 @@
-"""The garden model's posterior by brute-force quadrature: no sampler, and no bayesmake code."""
+"""The Student-t models' posteriors by brute-force quadrature: no sampler, and no bayesmake code."""
 
 import numpy as np
 from scipy import special, stats
@@ -43,6 +43,29 @@ def garden_posterior(heads, feet, cranes, turtles, half_steps=(0, 0)):
         mean = np.sum(weights * first)
         moments[name] = mean, np.sqrt(np.sum(weights * second) - mean**2)
     return weights.sum(axis=2), moments
+
+
+def student_t_interval(y, mean, sd, scale, step):
+    """The 95% interval of mu, for readings rounded to `step` (0: not rounded)."""
+    y, counts = np.unique(y, return_counts=True)
+    unit = max(np.ptp(y) / 4, step)
+    spaced = np.linspace(-8, 8, 401 if step else 121)
+    mu = y[counts.argmax()] + 0.2 * unit * np.sinh(spaced)
+    sigma = unit * np.exp(np.linspace(-8, 7, 40))
+    nu = 2 + np.exp(np.linspace(-2.5, 4.5, 8))[:, None, None]
+    total = -2 * np.log1p((sigma / scale) ** 2 / 3) + np.log(sigma * nu * (nu - 2)) - nu / 10
+    for value, count in zip(y, counts, strict=True):
+        gap = np.abs(value - mu)[:, None]
+        if step:
+            upper, lower = ((side * step / 2 - gap) / sigma for side in (1, -1))
+            term = np.log(special.stdtr(nu, upper) - special.stdtr(nu, lower) + 1e-300)
+        else:
+            term = -special.betaln(0.5, nu / 2) - np.log(sigma * np.sqrt(nu))
+            term = term - (nu + 1) / 2 * np.log1p((gap / sigma) ** 2 / nu)
+        total = total + count * term
+    mass = np.exp(total - total.max()).sum(axis=(0, 2)) * np.cosh(spaced)
+    mass *= np.exp(-(((mu - mean) / sd) ** 2) / 2)
+    return np.interp([0.025, 0.975], (np.cumsum(mass) - mass / 2) / mass.sum(), mu)
 
 
 def midpoints(low, high, step):

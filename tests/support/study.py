@@ -11,6 +11,7 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 GARDEN = {"cranes": {"heads": 1, "feet": 2}, "turtles": {"heads": 1, "feet": 4}}
+MEANS = Path(__file__).with_name("means.stan")
 
 
 def table(**columns):

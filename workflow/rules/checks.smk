@@ -64,8 +64,6 @@ rule forecast_width:
         due=due("forecast_width"),
         rows=ROWS,
         fit=fit_files,
-        program=if_stan(PROGRAM),
-        compiled=if_stan(COMPILED),
     output:
         table=f"{FIT}/forecast.csv",
     log:

@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from arviz_stats.base import array_stats
 
 from bayesmake.arrays import Array, count
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import Unavailable
 from bayesmake.fitting.fit import Fit
-from bayesmake.numerals import counted
+from bayesmake.numerals import counted, listing
 from bayesmake.summaries.tables import keyed, stacked
 
 EXACT_DRAWS = 4_000
+LEAST_EFFECTIVE = 100
+"""Unsmoothed weights worth fewer draws than this are as unreliable as a high Pareto k."""
 COLUMNS = ["comparison", "analysis", "rank", "elpd_loo", "se", "p_loo", "elpd_diff", "se_diff"]
 COLUMNS += ["max_pareto_k", "bad_pareto_k", "status", "message"]
 
@@ -59,12 +62,23 @@ def _refuse_unlike(first: _Model, other: _Model) -> None:
     def ask(model: _Model, question: str) -> Any:
         return getattr(model.fit.case.family, question)(model.fit.case.prior, model.rows)
 
-    mine, theirs = ask(first, "observed"), ask(other, "observed")
-    if mine and theirs:
-        is_same = len(mine) == len(theirs) and all(map(np.array_equal, mine, theirs))
+    mine, theirs = ask(first, "responses"), ask(other, "responses")
+    if all(values is not None for values in (*mine.values(), *theirs.values())):
+        is_same = len(mine) == len(theirs) and all(
+            map(np.array_equal, mine.values(), theirs.values())
+        )
+    elif mine.keys() == theirs.keys() and not any(
+        m.fit.case.family.simulates for m in (first, other)
+    ):
+        # Both compute the response in the same words, so it is the same if their data are.
+        mine, theirs = ask(first, "row_data"), ask(other, "row_data")
+        shared = mine.keys() & theirs.keys()
+        is_same = bool(shared) and all(np.array_equal(mine[name], theirs[name]) for name in shared)
     else:
-        keys = ("sha256", "where", "rows_missing")
-        is_same = all(first.rows.about.get(key) == other.rows.about.get(key) for key in keys)
+        raise Unavailable(
+            f"{first.name} scores {listing(list(mine))}, and {other.name} {listing(list(theirs))}. "
+            "Write log_lik as the density of one data variable, such as lognormal_lpdf(y[i] | ...)."
+        )
     if not is_same or first.rows.size != other.rows.size:
         raise Unavailable(f"{first.name} and {other.name} were fitted to different rows or values.")
     mine, theirs = ask(first, "measures"), ask(other, "measures")
@@ -88,13 +102,23 @@ def _pointwise(model: _Model) -> tuple[Array, Array, Array, float]:
 
 
 def _leave_one_out(block: Array) -> Array:
-    # Equal rows have equal scores, and a row that no draw disagrees about has no tail to fit.
+    # Equal rows have equal scores.
     _, firsts, which = np.unique(block[:, :16], axis=0, return_index=True, return_inverse=True)
-    distinct = block[firsts]
-    scores = np.stack([distinct[:, 0], np.zeros(len(firsts)), np.zeros(len(firsts))])
-    varies = np.ptp(distinct, axis=1) > 1e-6
-    if varies.any():
-        scores[:, varies] = array_stats.loo(distinct[varies][:, None, :])
+    if not np.array_equal(block[firsts][which], block):
+        firsts = which = np.arange(len(block))
+    distinct, size = block[firsts], block.shape[1]
+    # A tail whose weights are largely tied has no Pareto shape, and is bounded, so needs none.
+    tail = int(min(size / 5, 3 * np.sqrt(size)))
+    lowest = np.partition(distinct, [0, 3 * tail // 4 - 1, tail], axis=1)
+    has_tail = lowest[:, tail] - lowest[:, 3 * tail // 4 - 1] > 1e-12
+    scores = np.empty((3, len(firsts)))
+    if has_tail.any():
+        scores[:, has_tail] = array_stats.loo(distinct[has_tail][:, None, :])
+    plain = distinct[~has_tail]
+    elpd = np.log(size) - scipy.special.logsumexp(-plain, axis=1)
+    effective = 1 / np.sum(scipy.special.softmax(-plain, axis=1) ** 2, axis=1)
+    fitted = scipy.special.logsumexp(plain, axis=1) - np.log(size)
+    scores[:, ~has_tail] = elpd, np.where(effective >= LEAST_EFFECTIVE, 0, np.inf), fitted - elpd
     return scores[:, which]
 
 

@@ -1,29 +1,32 @@
 """forecast.csv: how many observations until an interval is narrow enough?
 
-Each replicate takes a posterior draw as the truth, simulates further rows from it, refits the
-model to the real and the new rows together, and measures the interval.
+Each replicate takes a posterior draw as the truth, simulates the sufficient statistics of further
+rows from it, refits the model to the real and the new rows together, and measures the interval.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesmake.arrays import Array, Draws, flattened, thinned
-from bayesmake.checks.refits import Refitter
-from bayesmake.data.sample import Sample
+from bayesmake.arrays import Array, Draws, thinned
 from bayesmake.errors import UserError
 from bayesmake.families.conjugate import ConjugateFamily
+from bayesmake.families.robust import RobustFamily
 from bayesmake.fitting.fit import Fit
+from bayesmake.maths.robust.importance import importance_draws
 from bayesmake.summaries.monte_carlo import equal_tails
 from bayesmake.summaries.tables import keyed, stacked
 
 ASSURANCE = 0.8
-EXACT_REPLICATES, STAN_REPLICATES = 2_000, 60
-MOST_NEW_ROWS = 5_000
-"""Beyond this many new rows, widths are carried on in proportion to 1 / sqrt(n)."""
+EXACT_REPLICATES = 2_000
+MOST_ROWS = 10**12
+MOST_ROUNDED_GROWTH = 1_000
+"""Further on, coarsely rounded readings tell of the centre only through the shape of the tails."""
+MOST_SIZES, STALLED_STRIDE = 6, 10
+TOLERATED_FAILURES = 0.1
 MOST_GROUPS = 200
 LEVELS = {"width_low": 0.025, "width_median": 0.5, "width_80": ASSURANCE, "width_high": 0.975}
 COLUMNS = ["parameter", "interval", "target_width", "required_n", "total_n", *LEVELS]
@@ -31,15 +34,15 @@ COLUMNS += ["probability", "replicates", "failed", "basis"]
 
 
 def forecast(
-    fit: Fit, groups: Iterable[int], refit: Refitter, goal: dict[str, Any], interval: float
+    fit: Fit, groups: Iterable[int], goal: dict[str, Any], interval: float
 ) -> pd.DataFrame:
     if len(fit.sample.labels) > MOST_GROUPS:
         raise UserError(f"forecast: the limit is {MOST_GROUPS} groups. Choose some with 'where'.")
-    parts = []
+    parts, kind = [], _ClosedForm if isinstance(fit.case.family, ConjugateFamily) else _Robust
     for index in groups:
         rows = fit.sample.group(index)
-        future = _Future(fit, index, refit, goal["parameter"], interval)
-        widths = _explore(future.widths, rows.size, future.present_width(), goal["width"])
+        futures = kind(fit, index, goal["parameter"], interval)
+        widths = _explore(futures, rows.size, goal["width"])
         sizes = sorted(widths)
         passed = [widths[n][~np.isnan(widths[n])] for n in sizes]
         points = np.array([np.quantile(values, list(LEVELS.values())) for values in passed])
@@ -57,36 +60,33 @@ def forecast(
                 probability=[np.mean(values <= goal["width"]) for values in passed],
                 replicates=[len(widths[n]) for n in sizes],
                 failed=[int(np.isnan(widths[n]).sum()) for n in sizes],
-                basis=[_basis(n - rows.size) for n in sizes],
+                basis=["simulated" if n > rows.size else "observed" for n in sizes],
             )
         )
     return stacked(parts, COLUMNS).astype({"required_n": "Int64"})
 
 
-def _basis(new: int) -> str:
-    return "observed" if not new else "simulated" if new <= MOST_NEW_ROWS else "extrapolated"
-
-
-def _explore(
-    simulate: Callable[[int], Array], n: int, width: float, target: float
-) -> dict[int, Array]:
+def _explore(futures: "_ClosedForm | _Robust", n: int, target: float) -> dict[int, Array]:
     """Widths at twice the present size, and at sizes that close in on the target."""
-    found = {n: np.array([width])}
-
-    def visit(total: int) -> None:
-        reach = min(total, n + MOST_NEW_ROWS)
-        if reach not in found:
-            found[reach] = simulate(reach - n)
-        found.setdefault(total, found[reach] * math.sqrt(reach / total))
-
-    visit(2 * n)
-    for _ in range(5 if width > target else 0):
+    simulate, width, found = futures.widths, futures.present_width, {}
+    # The fewer the futures, the rougher the answer, and the less there is to close in on.
+    closeness = 1 / math.sqrt(futures.replicates)
+    found[n] = np.array([width])
+    found[2 * n] = simulate(n)
+    for _ in range(MOST_SIZES if width > target else 0):
         sizes = sorted(found)
         assured = np.array([np.nanquantile(found[size], ASSURANCE) for size in sizes])
         guess = _crossing(sizes, assured, target)
-        if guess and min(abs(math.log(size / guess)) for size in sizes) < 0.02:
+        if not guess:
+            # Widths that have hardly narrowed so far call for a longer stride.
+            has_stalled = assured[-1] > assured[-2] * (sizes[-2] / sizes[-1]) ** 0.2
+            stride = 1.1 * (assured[-1] / target) ** 2 * (STALLED_STRIDE if has_stalled else 1)
+            guess = math.ceil(min(sizes[-1] * stride, futures.most_rows))
+        elif min(abs(math.log(size / guess)) for size in sizes) < closeness:
             break
-        visit(guess or math.ceil(min(1.1 * sizes[-1] * (assured[-1] / target) ** 2, 1e15)))
+        if guess in found:
+            break
+        found[guess] = simulate(guess - n)
     return found
 
 
@@ -101,46 +101,70 @@ def _crossing(sizes: list[int], widths: Array, target: float) -> int | None:
     return math.ceil(math.exp(log_n) - 1e-9)
 
 
-class _Future:
-    def __init__(
-        self, fit: Fit, index: int, refit: Refitter, parameter: str, interval: float
-    ) -> None:
-        self.rows, self.refit, self.parameter = fit.sample.group(index), refit, parameter
-        self.family, self.prior = fit.case.family.frozen(fit.case.prior, self.rows)
-        self.belief = fit.closed_form and fit.closed_form.select([index])
-        self.draws = fit.posterior(index, EXACT_REPLICATES).draws
+class _ClosedForm:
+    """The futures of a conjugate model, whichever engine fitted it."""
+
+    replicates, most_rows = EXACT_REPLICATES, MOST_ROWS
+
+    def __init__(self, fit: Fit, index: int, parameter: str, interval: float) -> None:
+        self.rows, self.parameter, self.tails = (
+            fit.sample.group(index),
+            parameter,
+            equal_tails(interval),
+        )
+        family, prior = fit.case.family.frozen(fit.case.prior, self.rows)
+        assert isinstance(family, ConjugateFamily)
+        self.family, self.posterior = family, family.posterior(prior, self.rows)
         self.stream = fit.case.stream("forecast", self.rows.labels[0])
-        self.tails = equal_tails(interval)
+        self.truths = self.posterior.draw(self.stream.rng(), self.replicates)
+        self.present_width = float(self._width(self.posterior)[0])
 
-    def present_width(self) -> float:
-        return float(self._exact(self.belief)[0] if self.belief else self._sampled(self.draws))
-
-    def _exact(self, belief: Any) -> Array:
+    def _width(self, belief: Any) -> Array:
         return np.ptp(belief.marginals()[self.parameter].quantiles(self.tails), axis=0)
 
-    def _sampled(self, draws: Draws | None) -> float:
-        return float(np.ptp(np.quantile(draws[self.parameter], self.tails))) if draws else math.nan
+    def widths(self, new: int) -> Array:
+        rng = (self.stream / new).rng()
+        statistics = self.family.simulate_statistics(self.truths, self.rows, new, rng)
+        present = self.posterior.select([0] * self.replicates)
+        return self._width(self.family.absorb(present, statistics))
+
+
+class _Robust:
+    """The futures of a Student-t model."""
+
+    replicates = 200
+
+    def __init__(self, fit: Fit, index: int, parameter: str, interval: float) -> None:
+        rows, family, draws = (
+            fit.sample.group(index),
+            fit.case.family,
+            fit.posterior(index, 0).draws,
+        )
+        assert isinstance(family, RobustFamily)
+        self.family, self.model = family, family.filled_in(fit.case.prior, rows)
+        self.parameter, self.tails = parameter, equal_tails(interval)
+        self.stream = fit.case.stream("forecast", rows.labels[0])
+        is_rounded = any(column.half_step for column in self.model.columns)
+        self.ess = 500 if is_rounded else 2_000
+        self.most_rows = MOST_ROUNDED_GROWTH * rows.size if is_rounded else MOST_ROWS
+        self.truths = family.unnamed(thinned(draws, self.replicates))
+        self.present_width = self._width(draws)
+
+    def _width(self, draws: Draws) -> float:
+        return float(np.ptp(np.quantile(draws[self.parameter], self.tails)))
 
     def widths(self, new: int) -> Array:
-        """One for each replicate; NaN where the refit failed its gate."""
-        truths = thinned(self.draws, EXACT_REPLICATES if self.belief else STAN_REPLICATES)
-        replicates = len(truths[self.parameter])
-        # New rows reuse the trials or exposures of the real ones, in turn.
-        design = self.rows.take(np.arange(new) % self.rows.size)
-        simulated = self.family.simulate(truths, design, (self.stream / new).rng())
-        columns = {k: np.broadcast_to(v, (replicates, new)) for k, v in design.columns.items()}
-        columns |= simulated
-        if self.belief and isinstance(self.family, ConjugateFamily):
-            futures = Sample(
-                flattened(columns), list(map(str, range(replicates))), np.full(replicates, new)
+        """One for each replicate; NaN where the future could not be fitted."""
+        widths = np.empty(len(self.truths[-1]))
+        for r in range(len(widths)):
+            x, sigma, nu = (part[..., r] for part in self.truths)
+            rng = (self.stream / new / r).rng()
+            future = self.model.with_more(new, x, sigma, nu, rng)
+            found = importance_draws(future, (x, sigma, nu), self.ess, rng)
+            widths[r] = self._width(self.family.named(*found)) if found else math.nan
+        if np.isnan(widths).mean() > TOLERATED_FAILURES:
+            raise UserError(
+                f"forecast: too many simulated futures of {new:,} more rows could not be fitted. "
+                "Ask for a wider interval."
             )
-            return self._exact(self.family.update(self.belief.select([0] * replicates), futures))
-        widths = np.empty(replicates)
-        for r in range(replicates):
-            rows = Sample.of(**{k: np.append(self.rows[k], v[r]) for k, v in columns.items()})
-            widths[r] = self._sampled(
-                self.refit(self.family, self.prior, rows, self.stream / new / r)
-            )
-        if np.isnan(widths).all():
-            raise UserError("forecast: no simulated data set could be fitted within the gate.")
         return widths

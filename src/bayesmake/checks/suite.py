@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from bayesmake.checks import agreement, independence, predictive, sensitivity
+from bayesmake.checks import agreement, independence, modes, predictive, sensitivity
 from bayesmake.families.conjugate import ConjugateFamily
 from bayesmake.fitting.archive import Archive
 from bayesmake.fitting.fit import Fit
@@ -20,6 +20,7 @@ def check_fit(fit: Fit, priors: Archive, groups: Iterable[int]) -> pd.DataFrame:
             rows, fitted = fit.sample.group(index), fit.posterior(index, 0)
             parts.extend(predictive.simulated_checks(fit, rows, fitted, priors))
             parts.append(sensitivity.simulated_sensitivity(fit, rows, fitted))
+            parts.extend(modes.separate_modes(fit, rows, fitted))
             if not family.simulates:
                 parts.append(independence.in_own_program(fit, rows, fitted))
     elif fit.sample.labels:

@@ -32,10 +32,7 @@ def check_analysis(name: str, analysis: Analysis) -> None:
         for parameter in hypothesis.parameters:
             require_parameter("hypotheses", parameter)
         if hypothesis.has_equality and not family.may_be_whole(hypothesis.parameters):
-            raise UserError(
-                f"{path}.hypotheses: in '{text}', a continuous parameter is never exactly equal "
-                "to a value. Ask about a range, such as abs(mu - 32) < 0.5."
-            )
+            raise UserError(f"{path}.hypotheses: {hypothesis.never_equal()}")
     for parameter in question.truth:
         require_parameter("truth", parameter)
     for row in question.published:

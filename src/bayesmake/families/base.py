@@ -130,8 +130,8 @@ class Family(Settings):
         """What a reader should know about how these rows were treated."""
         return []
 
-    def is_stated(self, prior: Any) -> bool:
-        """Whether the user chose the prior, so that a Bayes factor has a meaning."""
+    def is_stated(self, prior: Any, parameters: Iterable[str]) -> bool:
+        """Whether the user chose their prior, without the data, as a Bayes factor requires."""
         return prior is not None
 
     def whole_parameters(self) -> list[str]:
@@ -215,6 +215,10 @@ class Family(Settings):
     def observed(self, prior: Any, rows: Sample) -> list[Array]:
         """The values that the likelihood explains; empty if they are not known."""
         return [rows[column] for column in self.outcomes()]
+
+    def responses(self, prior: Any, rows: Sample) -> dict[str, Array | None]:
+        """What the pointwise likelihood scores, by name; None where its values are not known."""
+        return {column: rows[column] for column in self.outcomes()}
 
     def prior_problem(self, prior: Any, rows: Sample) -> StanProblem:
         """How Stan samples the prior of a model that cannot draw it directly."""

@@ -15,7 +15,7 @@ import scipy
 from bayesmake.arrays import Array, Draws
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import BadCells, Needs, Term, whole_and_not_negative
-from bayesmake.families.conjugate import Belief, ConjugateFamily
+from bayesmake.families.conjugate import Belief, ConjugateFamily, total_in_turn
 from bayesmake.fields import Positive, Settings, Text
 from bayesmake.maths import dispersion, marginals, tails
 
@@ -88,7 +88,7 @@ class Binomial(ConjugateFamily):
     def _trials(self, sample: Sample) -> Array:
         return sample[self.trials] if self.trials else np.ones(sample.size)
 
-    def _totals(self, sample: Sample) -> tuple[Array, Array]:
+    def statistics(self, sample: Sample) -> tuple[Array, Array]:
         successes = sample.total(sample[self.successes])
         trials = sample.total(sample[self.trials]) if self.trials else sample.counts
         return successes, trials - successes
@@ -96,12 +96,19 @@ class Binomial(ConjugateFamily):
     def believe(self, prior: BetaPrior | None, sample: Sample) -> Beta:
         return Beta.shared(sample, *((prior.alpha, prior.beta) if prior else (JEFFREYS, JEFFREYS)))
 
-    def update(self, belief: Beta, sample: Sample, weight: float = 1) -> Beta:
-        successes, failures = self._totals(sample)
+    def simulate_statistics(
+        self, truths: Draws, rows: Sample, size: int, rng: np.random.Generator
+    ) -> tuple[Array, ...]:
+        trials = min(total_in_turn(self._trials(rows), size), 1e18)
+        successes = rng.binomial(int(trials), truths["p"])
+        return successes, trials - successes
+
+    def absorb(self, belief: Beta, statistics: tuple[Array, ...], weight: float = 1) -> Beta:
+        successes, failures = statistics
         return Beta(belief.alpha + weight * successes, belief.beta + weight * failures)
 
     def prior_tails(self, belief: Beta, sample: Sample) -> dict[str, tails.Tails]:
-        successes, failures = self._totals(sample)
+        successes, failures = self.statistics(sample)
         below = _at_most(successes, failures, belief.alpha, belief.beta)
         above = _at_most(failures, successes, belief.beta, belief.alpha)
         ends = scipy.stats.betabinom(successes + failures, belief.alpha, belief.beta)
@@ -115,7 +122,7 @@ class Binomial(ConjugateFamily):
     def quantile_residuals(self, sample: Sample) -> Array | None:
         if not self.trials or np.ptp(sample[self.trials]) == 0:
             return None
-        successes, failures = self._totals(sample)
+        successes, failures = self.statistics(sample)
         p = sample.per_row(successes / np.maximum(successes + failures, 1))
         return tails.mid_level(scipy.stats.binom(sample[self.trials], p), sample[self.successes])
 

@@ -50,8 +50,21 @@ class ConjugateFamily(Family):
     def believe(self, prior: Any, sample: Sample) -> Any: ...
 
     @abstractmethod
+    def statistics(self, sample: Sample) -> tuple[Array, ...]:
+        """Each group's sufficient statistics."""
+
+    @abstractmethod
+    def simulate_statistics(
+        self, truths: Draws, rows: Sample, size: int, rng: np.random.Generator
+    ) -> tuple[Array, ...]:
+        """For each truth, those of `size` new rows like these. Call it on a frozen model."""
+
+    @abstractmethod
+    def absorb(self, belief: Any, statistics: tuple[Array, ...], weight: float = 1) -> Any: ...
+
     def update(self, belief: Any, sample: Sample, weight: float = 1) -> Any:
         """The posterior, with the likelihood raised to `weight`."""
+        return self.absorb(belief, self.statistics(sample), weight)
 
     @abstractmethod
     def prior_tails(self, belief: Any, sample: Sample) -> dict[str, Tails]: ...
@@ -76,6 +89,12 @@ class ConjugateFamily(Family):
     def log_likelihoods(self, prior: Any, rows: Sample, fitted: Posterior) -> Iterator[Array]:
         model, _ = self.frozen(prior, rows)
         return (model.log_likelihood(flattened(fitted.draws), block) for block in row_blocks(rows))
+
+
+def total_in_turn(values: Array, size: int) -> float:
+    """The sum of `size` values taken from these in turn."""
+    rounds, rest = divmod(size, len(values))
+    return float(rounds * values.sum() + values[:rest].sum())
 
 
 def without_spread(sample: Sample, column: str, remedy: str) -> list[str]:

@@ -105,10 +105,19 @@ class Normal(ConjugateFamily):
         squares = prior.nu0 * prior.sigma0**2
         return NormalInverseGamma.shared(sample, prior.mu0, prior.kappa0, prior.nu0, squares)
 
-    def update(
-        self, belief: NormalInverseGamma, sample: Sample, weight: float = 1
+    def statistics(self, sample: Sample) -> tuple[Array, ...]:
+        return sample.moments(self.column)
+
+    def simulate_statistics(
+        self, truths: Draws, rows: Sample, size: int, rng: np.random.Generator
+    ) -> tuple[Array, ...]:
+        mean = rng.normal(truths["mu"], truths["sigma"] / np.sqrt(size))
+        return np.array(size), mean, truths["sigma2"] * rng.gamma((size - 1) / 2, 2, len(mean))
+
+    def absorb(
+        self, belief: NormalInverseGamma, statistics: tuple[Array, ...], weight: float = 1
     ) -> NormalInverseGamma:
-        count, mean, squares = sample.moments(self.column)
+        count, mean, squares = statistics
         n, gap = weight * count, mean - belief.mu
         prior_share = belief.kappa / (belief.kappa + n)
         return NormalInverseGamma(

@@ -5,6 +5,7 @@
 The reference prior is flat: kappa0 = 0.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
@@ -77,6 +78,10 @@ class NormalKnownVariance(ConjugateFamily):
             return super().obstacles(prior, sample)
         return without_spread(sample, self.column, "give 'sigma' as a number")
 
+    def is_stated(self, prior: Any, parameters: Iterable[str]) -> bool:
+        # The prior's width is a multiple of sigma.
+        return prior is not None and self.sigma != "sample"
+
     def _sigma(self, sample: Sample) -> Array:
         if self.sigma != "sample":
             return np.full(len(sample.labels), self.sigma)
@@ -90,8 +95,18 @@ class NormalKnownVariance(ConjugateFamily):
         mu, kappa = (prior.mu0, prior.kappa0) if prior else (0, 0)
         return NormalMean.shared(sample, mu, kappa, self._sigma(sample))
 
-    def update(self, belief: NormalMean, sample: Sample, weight: float = 1) -> NormalMean:
-        n, mean, _ = sample.moments(self.column)
+    def statistics(self, sample: Sample) -> tuple[Array, ...]:
+        return sample.moments(self.column)[:2]
+
+    def simulate_statistics(
+        self, truths: Draws, rows: Sample, size: int, rng: np.random.Generator
+    ) -> tuple[Array, ...]:
+        return np.array(size), rng.normal(truths["mu"], float(self.sigma) / np.sqrt(size))
+
+    def absorb(
+        self, belief: NormalMean, statistics: tuple[Array, ...], weight: float = 1
+    ) -> NormalMean:
+        n, mean = statistics
         kappa = belief.kappa + weight * n
         return replace(belief, mu=mean - belief.kappa / kappa * (mean - belief.mu), kappa=kappa)
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,8 +25,10 @@ from bayesmake.families.base import (
 )
 from bayesmake.families.stan_variables import as_declared, not_ints
 from bayesmake.fields import Settings, Text
+from bayesmake.numerals import listing
 
 BLOCK = 256
+VARIATE = re.compile(r"_lp[dm]f\s*\(([^|;]*)\|")
 LINES_TO_ADD = {
     "prior_only": "`int<lower=0, upper=1> prior_only;` to the data, and wrap the likelihood in "
     "`if (!prior_only)`",
@@ -73,6 +75,9 @@ class OwnStan(Family):
     def may_be_whole(self, parameters: Any) -> bool:
         return True
 
+    def is_stated(self, prior: Any, parameters: Iterable[str]) -> bool:
+        return True
+
     def stan_program(self) -> Path:
         return Path(self.stan_file).expanduser()
 
@@ -96,6 +101,7 @@ class OwnStan(Family):
             "supplied": supplied,
             "source": program["files"],
             "likelihood": sorted(set(re.findall(r"_l(pdf|pmf)\b", statements))),
+            "variates": sorted({"".join(text.split()) for text in VARIATE.findall(statements)}),
         }
 
     def _mapping(self, about: dict[str, Any]) -> dict[str, str | list[str]]:
@@ -143,7 +149,7 @@ class OwnStan(Family):
         size = used.get(self.rows or "N", longest)
         size = int(as_declared(self.rows or "N", size, {"type": "int", "dimensions": 0}))
         found = {"values": used, "unused": sorted(values.keys() - used.keys()), "size": size}
-        return Sample({}, [""], np.array([max(size, 1)]), about | {"document": found})
+        return Sample({}, [""], np.array([max(size, 0)]), about | {"document": found})
 
     def check_mapping(self, rows: Sample) -> None:
         self._data(None, rows, without=rows.about["program"]["supplied"])
@@ -161,16 +167,15 @@ class OwnStan(Family):
         by_row = [name for name, v in values.items() if isinstance(v, list) and len(v) == size]
         return values | {name: values[name][: rows.size] for name in by_row} | {counter: rows.size}
 
-    def _levels(self, rows: Sample, column: str) -> tuple[list[str], Array]:
-        present, indices = np.unique(rows[label_column(column)], return_inverse=True)
-        return [rows.about["levels"][column][code] for code in present], indices + 1
-
     def _from_table(self, rows: Sample) -> dict[str, Any]:
         def cells(column: str) -> Array:
-            return self._levels(rows, column)[1] if column in self.levels.values() else rows[column]
+            return (
+                rows[label_column(column)] + 1 if column in self.levels.values() else rows[column]
+            )
 
         values: dict[str, Any] = {self.rows or "N": rows.size}
-        values |= {name: len(self._levels(rows, column)[0]) for name, column in self.levels.items()}
+        # Counted over all rows, so that an index means one label in every group and sample size.
+        values |= {name: len(rows.about["levels"][column]) for name, column in self.levels.items()}
         for name, columns in self._mapping(rows.about).items():
             if isinstance(columns, list):
                 values[name] = np.column_stack([cells(column) for column in columns])
@@ -202,14 +207,38 @@ class OwnStan(Family):
 
     def equations(self, prior: ProgramPrior | None, rows: Sample) -> list[str]:
         values = (self.constants | dict(prior or {})).items()
-        return [f"{name} = {value}".replace("'", "") for name, value in values]
-
-    def remarks(self, prior: Any, rows: Sample) -> list[str]:
-        return [
+        return [f"{name} = {value}".replace("'", "") for name, value in values] + [
             f"Indices of '{column}': "
-            + ", ".join(f"{i} = {name}" for i, name in enumerate(self._levels(rows, column)[0], 1))
+            + ", ".join(f"{i} = {name}" for i, name in enumerate(rows.about["levels"][column], 1))
             for column in self.levels.values()
         ]
+
+    def remarks(self, prior: Any, rows: Sample) -> list[str]:
+        found = []
+        for column in self.levels.values():
+            labels = rows.about["levels"][column]
+            seen = np.bincount(rows[label_column(column)], minlength=len(labels))
+            if absent := [
+                f"{labels[code]} (index {code + 1})" for code in np.flatnonzero(seen == 0)
+            ]:
+                named = absent[:5] + [f"{len(absent) - 5:,} more"] * (len(absent) > 5)
+                found.append(
+                    f"No row has {column} {listing(named)}, so those estimates have no data of "
+                    "their own."
+                )
+        return found
+
+    def responses(self, prior: Any, rows: Sample) -> dict[str, Array | None]:
+        data, found = self._data(prior, rows), {}
+        for variate in rows.about["program"]["variates"] or ["y"]:
+            name = re.sub(r"^(\w+)\[.*\]$", r"\1", variate)
+            found[name] = np.asarray(data[name], float).ravel(order="F") if name in data else None
+        return found
+
+    def row_data(self, prior: Any, rows: Sample) -> dict[str, Any]:
+        """The variables that the data file fills."""
+        given = {*self.constants, *rows.about["program"]["supplied"]}
+        return {k: v for k, v in self._data(prior, rows).items() if k not in given and np.ndim(v)}
 
     def observed(self, prior: Any, rows: Sample) -> list[Array]:
         y = self._data(prior, rows).get("y")

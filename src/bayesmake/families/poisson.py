@@ -15,7 +15,7 @@ import scipy
 from bayesmake.arrays import Array, Draws
 from bayesmake.data.sample import Sample
 from bayesmake.families.base import BadCells, Needs, Term, whole_and_not_negative
-from bayesmake.families.conjugate import Belief, ConjugateFamily
+from bayesmake.families.conjugate import Belief, ConjugateFamily, total_in_turn
 from bayesmake.fields import Positive, Settings, Text
 from bayesmake.maths import dispersion, marginals, tails
 
@@ -88,18 +88,24 @@ class Poisson(ConjugateFamily):
     def _exposure(self, sample: Sample) -> Array:
         return sample[self.exposure] if self.exposure else np.ones(sample.size)
 
-    def _totals(self, sample: Sample) -> tuple[Array, Array]:
+    def statistics(self, sample: Sample) -> tuple[Array, Array]:
         return sample.total(sample[self.column]), sample.total(self._exposure(sample))
 
     def believe(self, prior: GammaPrior | None, sample: Sample) -> Gamma:
         return Gamma.shared(sample, *((prior.shape, prior.rate) if prior else (JEFFREYS, 0)))
 
-    def update(self, belief: Gamma, sample: Sample, weight: float = 1) -> Gamma:
-        events, exposure = self._totals(sample)
+    def simulate_statistics(
+        self, truths: Draws, rows: Sample, size: int, rng: np.random.Generator
+    ) -> tuple[Array, ...]:
+        exposure = total_in_turn(self._exposure(rows), size)
+        return rng.poisson(np.minimum(truths["rate"] * exposure, LARGEST_MEAN)), np.array(exposure)
+
+    def absorb(self, belief: Gamma, statistics: tuple[Array, ...], weight: float = 1) -> Gamma:
+        events, exposure = statistics
         return Gamma(belief.shape + weight * events, belief.rate + weight * exposure)
 
     def prior_tails(self, belief: Gamma, sample: Sample) -> dict[str, tails.Tails]:
-        events, exposure = self._totals(sample)
+        events, exposure = self.statistics(sample)
         law = scipy.stats.nbinom(belief.shape, belief.rate / (belief.rate + exposure))
         return {"total": tails.Tails(law.cdf(events), law.sf(events - 1))}
 
@@ -110,7 +116,7 @@ class Poisson(ConjugateFamily):
     def quantile_residuals(self, sample: Sample) -> Array | None:
         if not self.exposure or np.ptp(sample[self.exposure]) == 0:
             return None
-        events, exposure = self._totals(sample)
+        events, exposure = self.statistics(sample)
         law = scipy.stats.poisson(sample[self.exposure] * sample.per_row(events / exposure))
         return tails.mid_level(law, sample[self.column])
 

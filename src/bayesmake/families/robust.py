@@ -1,7 +1,7 @@
 """What `student_t` and `student_t_totals` share: one likelihood and one Stan program."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -29,7 +29,6 @@ from bayesmake.maths.robust.model import RobustModel
 from bayesmake.maths.robust.readings import Readings
 from bayesmake.resources import STAN
 
-MAD_TO_SD = 1.4826
 NU = Term("degrees of freedom (low means frequent outliers)", nuisance=True)
 PerColumn = Annotated[
     Positive | dict[Text, Positive], one_of("a positive number, or one for each column")
@@ -47,7 +46,7 @@ class ScalePrior(Settings):
     df: Positive = 3
     """Degrees of freedom of the half-t prior."""
     scale: PerColumn | None = None
-    """Its scale; by default 2.5 robust standard deviations of the column."""
+    """Its scale; by default 2.5 robust standard deviations of the column, or more with few rows."""
 
 
 class TailPrior(Settings):
@@ -68,7 +67,7 @@ class RobustFamily(Family):
     location_key: ClassVar[str]
 
     resolution: PerColumn | None = None
-    """The step to which readings are rounded; by default 1, or their last decimal place."""
+    """The step to which readings are rounded; by default that of the grid which ties show."""
 
     @abstractmethod
     def unknowns(self) -> list[str]: ...
@@ -80,8 +79,14 @@ class RobustFamily(Family):
     @abstractmethod
     def effects(self) -> Array: ...
 
-    def is_stated(self, prior: Any) -> bool:
-        return getattr(prior, self.location_key, None) is not None
+    def is_stated(self, prior: Any, parameters: Iterable[str]) -> bool:
+        location = getattr(prior, self.location_key, None)
+        stated = {"nu"} if prior else set()
+        if location and location.mean != "sample":
+            stated |= set(self.unknowns())
+        for column, name in zip(self.outcomes(), self.scales(), strict=True):
+            stated |= {name} if prior and _for_column(prior.sigma.scale, column) else set()
+        return stated.issuperset(parameters)
 
     def prior_mistake(self, prior: Any) -> str | None:
         return self._stray_column(prior.sigma.scale) if prior else None
@@ -91,22 +96,36 @@ class RobustFamily(Family):
         return not_among(min(strays), self.outcomes(), "column") if strays else None
 
     def obstacles(self, prior: Any, sample: Sample) -> list[str]:
-        return ["" if n > 1 else "One row says nothing about the spread." for n in sample.counts]
+        return [self._obstacle(prior, rows) for rows in sample.groups()]
+
+    def _obstacle(self, prior: Any, rows: Sample) -> str:
+        if rows.size == 1:
+            return "One row says nothing about the spread."
+        for name, column in zip(self.outcomes(), self._readings(prior, rows), strict=True):
+            if column.has_spike and column.resolution.rival:
+                step, rival = column.resolution
+                return (
+                    f"Most readings of '{name}' are equal, so the answer depends on how they were "
+                    f"rounded: to {step:g}, or to {rival:g} with a finer one among them? Give the "
+                    "step as 'resolution'."
+                )
+        return ""
+
+    def _readings(self, prior: Any, rows: Sample) -> list[Readings]:
+        min_nu = (prior.nu if prior else TailPrior()).min
+        return [
+            Readings.of(rows[name], min_nu, _for_column(self.resolution, name), self.are_counts)
+            for name in self.outcomes()
+        ]
 
     def filled_in(self, prior: Any, rows: Sample) -> RobustModel:
         """The model of these rows, with the prior's open values scaled to them."""
         prior, names, effects = prior or self.Prior(), self.outcomes(), self.effects()
-        steps = [_for_column(self.resolution, name) for name in names]
-        columns = [
-            Readings.of(rows[name], prior.nu.min, step)
-            for name, step in zip(names, steps, strict=True)
-        ]
-        wide = np.array(
-            [
-                max(2.5 * MAD_TO_SD * column.deviation, step or 2 * column.half_step)
-                for column, step in zip(columns, steps, strict=True)
-            ]
-        )
+        columns = self._readings(prior, rows)
+        # A few rows often understate the spread, and a prior that believed them would cut off
+        # the tails that the interval needs.
+        allowance = 1 + 40 / rows.size**2
+        wide = allowance * np.array([max(2.5 * c.spread, c.resolution.step) for c in columns])
         to_counts = np.linalg.pinv(effects)
         location = getattr(prior, self.location_key)
         if location is None:
@@ -148,22 +167,21 @@ class RobustFamily(Family):
             f"nu ~ Gamma(shape {model.nu_shape:g}, rate {model.nu_rate:g}), nu ≥ {model.nu_min:g}",
         ]
 
-    def _half_steps(self, prior: Any, rows: Sample) -> dict[str, float]:
-        columns = self.filled_in(prior, rows).columns
-        return {name: c.half_step for name, c in zip(self.outcomes(), columns, strict=True)}
+    def _named_readings(self, prior: Any, rows: Sample) -> dict[str, Readings]:
+        return dict(zip(self.outcomes(), self._readings(prior, rows), strict=True))
 
     def remarks(self, prior: Any, rows: Sample) -> list[str]:
         return [
-            f"Most readings of '{name}' are tied, so each counts as rounded to a step of "
-            f"{2 * half:g}."
-            for name, half in self._half_steps(prior, rows).items()
-            if half
+            f"Readings of '{name}' count as rounded to a step of {2 * column.half_step:.6g}."
+            + " If that is wrong, set 'resolution'." * (column.stated_step is None)
+            for name, column in self._named_readings(prior, rows).items()
+            if column.half_step
         ]
 
     def measures(self, prior: Any, rows: Sample) -> list[str]:
+        steps = [2 * c.half_step * c.is_mostly_tied for c in self._readings(prior, rows)]
         return [
-            "density" if not half else "probability" if half == 0.5 else f"step of {2 * half:g}"
-            for half in self._half_steps(prior, rows).values()
+            {0.0: "density", 1.0: "probability"}.get(step, f"step of {step:g}") for step in steps
         ]
 
     def named(self, x: Array, sigma: Array, nu: Array) -> Draws:
@@ -187,11 +205,9 @@ class RobustFamily(Family):
         self, prior: Any, rows: Sample, source: Posterior, rng: np.random.Generator, size: int
     ) -> dict[str, Replicates]:
         found = super().replicates(prior, rows, source, rng, size)
-        for name, half in self._half_steps(prior, rows).items():
-            if half:
-                origin = rows[name][0]
-                steps = (np.round((values - origin) / (2 * half)) for values in found[name])
-                found[name] = Replicates(*(origin + 2 * half * values for values in steps))
+        for name, column in self._named_readings(prior, rows).items():
+            if column.half_step:
+                found[name] = Replicates(*map(column.rounded, found[name]))
         return found
 
     def simulated_tails(
@@ -203,7 +219,7 @@ class RobustFamily(Family):
         # A thinned table would hide its outliers; the extreme of n draws can be drawn directly.
         x, sigma, nu = self.unnamed(thinned(source.draws, 1000))
         reach = -scipy.special.stdtrit(nu, rng.beta(1, rows.size, len(nu)))
-        halves = self._half_steps(prior, rows).items()
+        halves = ((name, c.half_step) for name, c in self._named_readings(prior, rows).items())
         for (name, half), centre, scale in zip(halves, self.effects() @ x, sigma, strict=True):
             for statistic, side, observed in (
                 ("minimum", -1, rows[name].min()),
@@ -216,18 +232,22 @@ class RobustFamily(Family):
 
     def power_scaling_terms(self, prior: Any, rows: Sample, fitted: Posterior) -> Draws:
         model, (x, sigma, nu) = self.filled_in(prior, rows), self.unnamed(fitted.draws)
-        log_prior, likelihood = model.log_prior_of_total(x.sum(axis=0)), np.zeros(len(nu))
-        for c, expected in enumerate(model.effects @ x):
-            log_prior += model.log_prior_of_sigma(c, sigma[c])
-            likelihood += model.columns[c].log_likelihood(expected, sigma[c], nu)
-        return {"prior": log_prior, "likelihood": likelihood, "nu": model.log_prior_of_nu(nu)}
+        return {
+            "prior": model.log_prior(x, sigma),
+            "likelihood": model.log_likelihood(x, sigma, nu),
+            "nu": model.log_prior_of_nu(nu),
+        }
 
     def log_likelihoods(self, prior: Any, rows: Sample, fitted: Posterior) -> Iterator[Array]:
         model, (x, sigma, nu) = self.filled_in(prior, rows), self.unnamed(fitted.draws)
         parts = list(zip(self.outcomes(), model.columns, model.effects @ x, sigma, strict=True))
+        # Unless most are tied, a step's mean density can be set against another model's density.
+        per_step = sum(
+            np.log(2 * c.half_step) for c in model.columns if c.half_step and not c.is_mostly_tied
+        )
         for block in row_blocks(rows):
             terms = [c.log_density(block[name][:, None] - m, s, nu) for name, c, m, s in parts]
-            yield np.sum(terms, axis=0)
+            yield np.sum(terms, axis=0) - per_step
 
     def stan_program(self) -> Path:
         return STAN / "student_t.stan"

@@ -30,7 +30,7 @@ class StudentT(RobustFamily):
     column: Text
     """The column of measurements."""
     resolution: Positive | None = None
-    """The step to which readings are rounded; by default 1, or their last decimal place."""
+    """The step to which readings are rounded; by default that of the grid which ties show."""
 
     def terms(self) -> dict[str, Term]:
         return {

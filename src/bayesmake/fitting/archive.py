@@ -37,6 +37,8 @@ def write_archive(path: Path, entries: Iterable[tuple[str, Entry]]) -> None:
             for part, arrays in packed.items():
                 group[part] = np.stack(list(arrays.values()))
             for name, values in entry.extras.items():
+                # HDF5 copies what is on disk, without the rows that are still in its buffer.
+                values.file.flush()  # type: ignore[attr-defined]
                 group.copy(values, f"extras/{name}")
 
 

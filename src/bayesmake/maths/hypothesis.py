@@ -5,7 +5,7 @@ import itertools
 import operator
 import re
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,29 @@ class Hypothesis:
 
     @property
     def has_equality(self) -> bool:
-        return any(isinstance(node, ast.Eq | ast.NotEq) for node in ast.walk(self._tree))
+        return bool(self.equated)
+
+    @cached_property
+    def equated(self) -> list[str]:
+        """The parameters on either side of == or !=."""
+        sides = [
+            side
+            for node in ast.walk(self._tree)
+            if isinstance(node, ast.Compare)
+            for op, pair in zip(
+                node.ops, itertools.pairwise([node.left, *node.comparators]), strict=True
+            )
+            if isinstance(op, ast.Eq | ast.NotEq)
+            for side in pair
+        ]
+        used = {node.id for side in sides for node in ast.walk(side) if isinstance(node, ast.Name)}
+        return [name for index, name in enumerate(self.parameters) if f"p{index}" in used]
+
+    def never_equal(self) -> str:
+        return (
+            f"in '{self.text}', a continuous parameter is never exactly equal to a value. Ask "
+            f"about a range, such as abs({self.equated[0]} - 32) < 0.5."
+        )
 
     def holds(self, values: Mapping[str, Array]) -> Array:
         with np.errstate(all="ignore"):

@@ -17,6 +17,8 @@ from bayesmake.report.results import AnalysisResults, Results
 from bayesmake.summaries.tables import matching
 
 MOST_LISTED = 4
+MOST_HYPOTHESES = 12
+MOST_LINES = 30
 
 
 @functools.cache
@@ -137,7 +139,8 @@ def _of_contrasts(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
 
 def _of_hypotheses(analysis: AnalysisResults) -> Iterator[str]:
     fits = analysis.answering[:MOST_LISTED]
-    for text in analysis.question.hypotheses:
+    texts = analysis.question.hypotheses
+    for text in texts[:MOST_HYPOTHESES]:
         tables = [matching(analysis.table("hypotheses", fit), hypothesis=text) for fit in fits]
         if len(tables[0]) > MOST_LISTED:
             sure = int((tables[0]["probability"] > 0.95).sum())
@@ -151,6 +154,8 @@ def _of_hypotheses(analysis: AnalysisResults) -> Iterator[str]:
         ]
         whole = ", in whole numbers," * (rows["basis"] == "whole numbers").all().item()
         yield f"The probability that {text}{whole} is {listing(each)}."
+    if (left := len(texts) - MOST_HYPOTHESES) > 0:
+        yield f"{left:,} more {'is' if left == 1 else 'are'} in hypotheses.csv."
 
 
 def _of_published(analysis: AnalysisResults) -> Iterator[str]:
@@ -182,7 +187,8 @@ def _of_forecast(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
         width = f"{row.target_width:g} {analysis.unit(row.parameter)}".strip()
         goal = f"The interval for {row.parameter}{f' in {row.group}' if row.group else ''}"
         if math.isnan(row.required_n):
-            yield f"{goal} did not narrow to {width} at any sample size tried."
+            largest = matching(analysis.table("forecast", fit), group=row.group)["total_n"].max()
+            yield f"{goal} does not narrow to {width} even at {largest:,} rows: it is out of reach."
         elif row.required_n <= row.n:
             yield f"{goal} is already narrower than {width}."
         else:
@@ -205,7 +211,9 @@ def terminal_answers(results: Results) -> dict[str, list[str]]:
     def add(title: str, sentences: list[str], doubts: list[str], notes: list[str]) -> None:
         lines.append(title)
         for mark, texts in (("  ", sentences), ("  ! ", doubts), ("  - ", notes)):
-            lines.extend(mark + textwrap.shorten(text, 600, placeholder=" ...") for text in texts)
+            left = len(texts) - MOST_LINES
+            shown = texts[:MOST_LINES] + [f"{left:,} more are in the report."] * (left > 0)
+            lines.extend(mark + textwrap.shorten(text, 600, placeholder=" ...") for text in shown)
         lines.append("")
 
     failures = [a.name for a in results.analyses if cautions.failures(a)]

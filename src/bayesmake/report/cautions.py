@@ -132,7 +132,7 @@ def notes(analysis: AnalysisResults) -> list[str]:
         if missing := len(fit.sample.labels) - covered:
             where = f"[{counted(missing, 'group')}] " * fit.sample.has_groups
             found.append(where + whole_numbers.SKIPPED)
-    if fit.engine == "stan" and analysis.family.simulates:
+    if fit.engine == "stan":
         remarked: dict[str, list[str]] = {}
         for rows, _ in zip(fit.sample.groups(), range(MOST_REMARKED_GROUPS), strict=False):
             for remark in analysis.family.remarks(fit.case.prior, rows):

@@ -65,6 +65,11 @@ def of_fit(found: pd.DataFrame, family: Family) -> pd.DataFrame:
             return _why_skipped(row)
         if row.check == "prior_sensitivity":
             return _sensitivity(row)
+        if row.check == "modes":
+            return (
+                f"The posterior of {row.subject} has separate peaks, so its estimate and interval "
+                "cover values that are improbable. Report each peak from its figure or its draws."
+            )
         if row.check == "engine_agreement":
             return _agreement(row)
         text = _independence(row) if row.check == "independence" else _predictive(row, family)

@@ -22,15 +22,14 @@ def models(analysis: AnalysisResults) -> Iterator[tuple[str, list[str]]]:
     for fit in analysis.leading:
         case = fit.case
         rows = case.sample.group(case.obstacles.index(""))
-        equations = case.family.equations(case.prior, rows)
-        lines = equations + ([] if case.family.simulates else case.family.remarks(case.prior, rows))
+        lines = case.family.equations(case.prior, rows)
         if lines and (case.prior_name, *lines) not in seen:
             seen.add((case.prior_name, *lines))
             size = distinguish(
                 fit, [f for f in analysis.leading if f.case.prior_name == case.prior_name]
             )
             last = case.sample.group(len(case.obstacles) - 1 - case.obstacles[::-1].index(""))
-            follows_data = case.family.equations(case.prior, last) != equations
+            follows_data = case.family.equations(case.prior, last) != lines
             group = f"; values taken from the data are those of {rows.labels[0]}" * follows_data
             yield f"Prior '{case.prior_name}'{f', {size}' if size else ''}{group}", lines
 

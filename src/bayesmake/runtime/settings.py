@@ -105,7 +105,7 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
         case "compile_model" | "check_fit":
             return {}
         case "forecast_width":
-            return asked("forecast") | interval | stan
+            return asked("forecast") | interval
         case "rank_replicates":
             shards = plan.calibration_shards(wildcards["engine"])
             return asked("calibration") | interval | stan | {"shards": shards}

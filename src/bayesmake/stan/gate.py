@@ -109,23 +109,21 @@ def sample_until_sound(
     settings = DEFAULTS | problem.sampler | sampler.model_dump(exclude_none=True)
     wanted_ess = 0 if sampler.iter_sampling else problem.wanted_ess
     attempts: list[dict[str, Any]] = []
-    best: Verdict | None = None  # the latest attempt, unless an earlier one passed and it did not
     while True:
         seed = (stream / len(attempts)).stan_seed()
         try:
             run = stan.sample(problem, settings, seed)
         except Refused as refusal:
-            return best or Verdict(None, f"Stan stopped: {refusal}")
+            return Verdict(None, f"Stan stopped: {refusal}")
         measures = convergence(run.draws)
         figures, symptoms = judge(run, measures, gate)
         problems = "; ".join(symptoms.values())
         attempts.append({"seed": seed, **settings, **figures, "problems": problems})
         reason = f"{problems}. {ADVICE[next(iter(symptoms))]}" if symptoms else ""
-        if not (symptoms and best and not best.reason):
-            best = Verdict(run, reason, list(attempts), measures)
         is_done = _is_hopeless(symptoms, attempts) or len(attempts) == MOST_ATTEMPTS
-        if best and (is_done or (not symptoms and figures["min_ess_bulk"] >= wanted_ess)):
-            return best
+        # The last attempt decides: a longer run that fails has seen what a shorter one missed.
+        if is_done or (not symptoms and figures["min_ess_bulk"] >= wanted_ess):
+            return Verdict(run, reason, attempts, measures)
         if symptoms:
             if say:
                 say(f"{problems}; trying again.")

@@ -4,6 +4,7 @@ import errno
 import itertools
 import json
 import re
+import signal
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from bayesmake.stan.program import Program
 from bayesmake.stan.toolchain import provide
 
 CELLS_AT_ONCE = 2**20
+MOST_LOGGED = 20
 _CAUSE = re.compile("Exception: |Log probability |Gradient evaluated")
 _NOISE = re.compile(r"Exception: |\S*/(?=\w+\.stan)")
 
@@ -70,20 +72,33 @@ class Stan:
                     **settings,
                 )
             except (RuntimeError, ValueError) as error:
-                raise _cause(Path(scratch), error) from None
+                raise _cause(_console(Path(scratch)), error) from None
+            _console(Path(scratch))
             return _read(fit.csv_files, fit.column_names, settings["iter_sampling"], problem)
 
 
-def _cause(scratch: Path, error: Exception) -> Exception:
+def _console(scratch: Path) -> list[str]:
+    """What each process printed. Stan treats a lack of memory like any other exception."""
+    texts = [path.read_text(errors="replace") for path in sorted(scratch.glob("*stdout*"))]
+    if any("bad_alloc" in text for text in texts):
+        raise UserError("Stan ran out of memory. Free some, or use fewer cores, and run again.")
+    # The job's log gets the program's own messages, each once.
+    said = (line.strip() for text in texts for line in text.splitlines() if _CAUSE.search(line))
+    for line in itertools.islice(dict.fromkeys(said), MOST_LOGGED):
+        print(_NOISE.sub("", line), flush=True)
+    return texts
+
+
+def _cause(consoles: list[str], error: Exception) -> Exception:
     """Stan's own reason for giving up. A sampler that was killed has not refused anything."""
     found = re.search(r"retcodes=(\[.*?\])", str(error))
     codes = json.loads(found[1]) if found else []
     if min(codes, default=0) < 0:
-        return UserError(
-            f"Stan was stopped by signal {-min(codes)}; it may have run out of memory."
-        )
-    for code, path in zip(codes, sorted(scratch.glob("*stdout*")), strict=False):
-        if code and (lines := path.read_text(errors="replace").strip().splitlines()):
+        is_killed = -min(codes) == signal.SIGKILL
+        cause = "it may have run out of memory" if is_killed else signal.strsignal(-min(codes))
+        return UserError(f"Stan was stopped by signal {-min(codes)}: {cause}.")
+    for code, console in zip(codes, consoles, strict=False):
+        if code and (lines := console.strip().splitlines()):
             # After a failed start, the last line only says that; the cause is further up.
             causes = list(filter(_CAUSE.search, lines)) if "Initializ" in lines[-1] else []
             return Refused(_NOISE.sub("", (causes or lines)[-1]).strip())

@@ -10,6 +10,7 @@ from bayesmake.arrays import Array
 from bayesmake.families.conjugate import Belief
 from bayesmake.fitting.archive import Archive, Entry
 from bayesmake.fitting.fit import Fit
+from bayesmake.maths.peaks import DEEP_VALLEY, moves_in_steps, valley_depth
 from bayesmake.summaries.monte_carlo import equal_tails, error_of_mean
 from bayesmake.summaries.tables import by_group, keyed, stacked
 
@@ -57,8 +58,8 @@ def _figures(entry: Entry, interval: float) -> dict[str, Array]:
     with np.errstate(all="ignore"):
         centred = draws - origin[:, None]
         hdi = array_stats.hdi(draws, interval).T
-        # The shortest interval of a quantity that moves in whole steps is arbitrary.
-        hdi[:, np.all(draws == np.round(draws), axis=1) & (np.ptp(draws, axis=1) < 1e4)] = np.nan
+        # One shortest interval is arbitrary for a quantity in steps, and wrong for two peaks.
+        hdi[:, moves_in_steps(draws) | (valley_depth(draws) > DEEP_VALLEY)] = np.nan
         quantiles = np.quantile(draws, [0.5, *equal_tails(interval)], axis=1)
         values = [origin + centred.mean(axis=1), centred.std(axis=1, ddof=1), *quantiles, *hdi]
     errors = np.array([error_of_mean(values) for values in entry.draws.values()])

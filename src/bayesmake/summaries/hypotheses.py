@@ -13,6 +13,7 @@ from bayesmake.families.conjugate import Belief
 from bayesmake.fitting.archive import Archive
 from bayesmake.fitting.fit import Fit
 from bayesmake.maths.hypothesis import Hypothesis
+from bayesmake.maths.peaks import moves_in_steps
 from bayesmake.summaries import monte_carlo
 from bayesmake.summaries.tables import by_group, keyed, stacked
 
@@ -45,7 +46,8 @@ def weigh_hypotheses(
             before = chance, 1 - chance
         with np.errstate(all="ignore"):
             factor = (found["for"] / found["against"] / (before[0] / before[1])).to_numpy()
-        has_meaning = fit.case.family.is_stated(fit.case.prior) & (factor > 0) & (factor < np.inf)
+        is_stated = fit.case.family.is_stated(fit.case.prior, hypothesis.parameters)
+        has_meaning = is_stated & (factor > 0) & (factor < np.inf)
         parts.append(
             keyed(
                 fit,
@@ -86,10 +88,17 @@ def _after_data(
             error, basis = lattice["mass_left_out"].iloc[0], "whole numbers"
         elif fitted.draws.keys() >= set(hypothesis.parameters):
             draws = _rounded(fitted.draws) if is_whole and hypothesis.has_equality else fitted.draws
+            if any(_is_continuous(draws[name]) for name in hypothesis.equated):
+                raise UserError(f"hypotheses: {hypothesis.never_equal()}")
             (chance, error), basis = monte_carlo.probability(hypothesis.holds(draws)), "draws"
         else:
             chance, error, basis = np.nan, np.nan, "not in this group"
         yield {"for": chance, "against": 1 - chance, "mcse": error, "basis": basis}
+
+
+def _is_continuous(draws: Array) -> bool:
+    """A program can declare a quantity real, and still give it only a few values."""
+    return not (np.all(draws == np.round(draws)) or moves_in_steps(np.sort(draws, None)[None])[0])
 
 
 def _rounded(draws: Draws) -> Draws:

@@ -29,7 +29,7 @@ class Coordinates:
 
 
 def coordinates(model: RobustModel) -> Coordinates:
-    centre, precision, units, information = _rough_posterior(model)
+    centre, precision, units, information = rough_posterior(model)
     basis = np.linalg.cholesky(np.linalg.inv(precision))
     effects, expected = model.effects @ basis, model.effects @ centre
     n = model.columns[0].n
@@ -82,7 +82,7 @@ def coordinates(model: RobustModel) -> Coordinates:
     return Coordinates(centre, basis, units, data)
 
 
-def _rough_posterior(model: RobustModel) -> tuple[Array, Array, Array, Array]:
+def rough_posterior(model: RobustModel) -> tuple[Array, Array, Array, Array]:
     """The unknowns' centre and precision, and each column's scale and information, by EM.
 
     A log barrier keeps counts positive, and puts one that is pressed against 0 near its mean.

@@ -6,7 +6,8 @@ sigma[c] ~ half-StudentT(sigma_df, 0, sigma_scales[c])
 nu ~ Gamma(nu_shape, nu_rate), nu >= nu_min
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import scipy
@@ -38,6 +39,28 @@ class RobustModel:
 
     def log_prior_of_nu(self, nu: Array) -> Array:
         return (self.nu_shape - 1) * np.log(nu) - self.nu_rate * nu
+
+    def log_prior(self, x: Array, sigma: Array) -> Array:
+        """Of all but nu. x and sigma have a row for each element."""
+        of_scales = sum(map(self.log_prior_of_sigma, range(len(sigma)), sigma))
+        return self.log_prior_of_total(x.sum(axis=0)) + of_scales
+
+    def log_likelihood(self, x: Array, sigma: Array, nu: Array) -> Array:
+        parts = zip(self.columns, self.effects @ x, sigma, strict=True)
+        return np.sum([column.log_likelihood(mean, s, nu) for column, mean, s in parts], axis=0)
+
+    def log_density(self, x: Array, sigma: Array, nu: Array) -> Array:
+        """Of the posterior, up to a constant."""
+        total = self.log_prior(x, sigma) + self.log_prior_of_nu(nu)
+        total += self.log_likelihood(x, sigma, nu)
+        return np.where((x < 0).any(axis=0), -np.inf, total) if self.are_counts else total
+
+    def with_more(
+        self, size: int, x: Array, sigma: Array, nu: Array, rng: np.random.Generator
+    ) -> Self:
+        """With `size` further rows, simulated from one draw; the prior stays as it is."""
+        parts = zip(self.columns, (self.effects @ x).ravel(), sigma.ravel(), strict=True)
+        return replace(self, columns=[c.with_more(size, m, s, nu.item(), rng) for c, m, s in parts])
 
     def draw_prior(self, rng: np.random.Generator, size: int) -> tuple[Array, Array, Array]:
         """x and sigma, with a row for each element, and nu."""

@@ -1,0 +1,20 @@
+"""Does a sampled posterior have separate peaks, which its estimate and interval would hide?"""
+
+import numpy as np
+import pandas as pd
+
+from bayesmake.checks.findings import findings
+from bayesmake.data.sample import Sample
+from bayesmake.families.base import Posterior
+from bayesmake.fitting.fit import Fit
+from bayesmake.maths.peaks import DEEP_VALLEY, valley_depth
+
+
+def separate_modes(fit: Fit, rows: Sample, fitted: Posterior) -> list[pd.DataFrame]:
+    """Only a parameter that has them gets a row."""
+    depths = {name: valley_depth(np.sort(d, None)[None])[0] for name, d in fitted.draws.items()}
+    return [
+        findings(fit, rows, "modes", name, depth, "flagged")
+        for name, depth in depths.items()
+        if depth > DEEP_VALLEY
+    ]
