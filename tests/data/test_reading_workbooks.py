@@ -80,6 +80,12 @@ def test_several_candidate_sheets_need_a_choice(path):
     assert read(path, sheet="June").numbers["y"].tolist() == [2]
 
 
+def test_where_names_a_whole_number_without_a_point(path):
+    save(path, data=[["site", "y"], [1, 5], [2, 7]])
+    with pytest.raises(UserError, match=r"has '1', '2', but not '1\.0'"):
+        read(path, where={"site": ["1.0", "2"]})
+
+
 def test_no_candidate_sheet(path):
     with pytest.raises(UserError, match=r"Sheet 'data' has no column 'site'.*mean 'sites'"):
         read(save(path, notes=[], data=[["sites", "y"]]))

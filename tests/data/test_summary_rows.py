@@ -68,6 +68,11 @@ def test_groups_set_apart_by_blank_lines_are_read(read):
     assert read("id,y\n" + rows(Y, "aaaaaa") + "\n" + rows(Y, "bb")).rows_read == 8
 
 
+def test_a_value_that_recurs_is_no_coincidence(read):
+    weeks = [days / 7 for days in [7, 9, 8, 5, 6, 8, 12, 4, 8, 6]]
+    assert read("id,y\n" + rows(weeks, range(1, 11))).rows_read == 10
+
+
 def test_other_columns_are_evidence(read):
     body = "id,y,mass\n" + "".join(f"{name},2,{y}\n" for name, y in zip(NAMES, Y, strict=True))
     assert read(body + "Kemi,2,11.5\n").rows_read == 9

@@ -27,6 +27,7 @@ def usual_step(steps: Array) -> float:
 class Spacing(NamedTuple):
     """By column. Doses in tens coincide more often than their last digit suggests."""
 
+    values: Array  # of the whole excerpt
     step: Array
     grain: Array  # the greatest common divisor of the values that are printed to that step
 
@@ -36,14 +37,14 @@ def spacing(values: Array, steps: Array) -> Spacing:
     multiples = np.where(steps >= step, values / step, 0)
     multiples[:, np.abs(multiples).max(axis=0) > 2**53] = 1
     divisor = np.gcd.reduce(np.rint(multiples).astype(np.int64), axis=0)
-    return Spacing(step, step * np.maximum(divisor, 1))
+    return Spacing(values, step, step * np.maximum(divisor, 1))
 
 
 class Block:
     """Rows that another row may summarise. NaN is an empty cell, and each result is by column."""
 
     def __init__(self, values: Array, spacing: Spacing, omitted: Array | None = None) -> None:
-        self.values, (self.step, self.grains) = values, spacing
+        self.values, (self.everywhere, self.step, self.grains) = values, spacing
         seen = np.count_nonzero(~np.isnan(values), axis=0)
         more, more_mean, more_squares = np.zeros(3) if omitted is None else omitted
         self.count = count = np.where(seen + more > 1, seen + more, np.nan)
@@ -74,6 +75,8 @@ class Block:
         compared = ~np.isnan(row + self.count)
         density = self._density(row)
         frequency = np.count_nonzero(self.values == row, axis=0) / len(self.values)
+        elsewhere = np.count_nonzero(self.everywhere == row, axis=0) - 1
+        frequency = np.maximum(frequency, elsewhere / len(self.everywhere))
         best = Match(-np.inf, "")
         for name, statistic in self.statistics:
             # Ordinary rows equal the others too often for them to count without another sign.

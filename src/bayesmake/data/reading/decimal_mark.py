@@ -44,9 +44,10 @@ class MarkEvidence:
         codes = missing_codes(self.source.header, self.source.positions[column], self.request) or ()
         for batch in self.source.batches():
             if pa.types.is_string((cells := batch.numbers[column]).type):
+                cells = select(cells, ~among(cells, codes))
                 if marks := marks_shown(cells):
                     return marks[0]
-                by_size = by_size or _mark_by_size(_bare(select(cells, ~among(cells, codes))))
+                by_size = by_size or _mark_by_size(_bare(cells))
         return by_size
 
     @cached_property

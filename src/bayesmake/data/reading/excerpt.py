@@ -79,8 +79,10 @@ class Ends:
 
 
 def _parse(cells: list[str], reader: NumberReader | None) -> dict[str, tuple[float, float]]:
-    """The value and step of each distinct cell that is not missing."""
-    distinct = [cell for cell in set(cells) if not is_missing(cell)]
+    """The value and step of each distinct cell that is neither missing nor a limit such as <5."""
+    distinct = [
+        cell for cell in set(cells) if not (is_missing(cell) or cell.startswith(("<", ">")))
+    ]
     mark = (reader and reader.mark) or next(iter(marks_shown(strings(distinct))), ".")
     parsed = {}
     for cell in distinct:

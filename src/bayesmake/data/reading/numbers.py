@@ -83,7 +83,9 @@ class NumberReader:
         text = self._tidy(cells)
         if (self.mark == "." or not has_points) and self.unit is None:
             with suppress(pa.ArrowInvalid):
-                return floats(text)
+                values = floats(text)
+                self.has_bare_numbers |= bool(np.nan_to_num(values).any())
+                return values
         text = self._without_unit(text, cells)
         mark = self._decimal_mark(text)
         with suppress(pa.ArrowInvalid):

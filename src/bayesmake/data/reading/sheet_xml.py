@@ -14,6 +14,7 @@ ODS_TABLE = "urn:oasis:names:tc:opendocument:xmlns:table:1.0 "
 
 Cell = tuple[int, int]  # row and column, from zero
 Attributes = dict[str, str]
+Place = tuple[str, int]  # a cell's name may be left out: the last one given, and the cells since
 
 
 @dataclass
@@ -57,6 +58,10 @@ def _column_index(letters: str) -> int:
     return sum((code - ord("A") + 1) * 26**place for place, code in enumerate(codes)) - 1
 
 
+def _column_at(place: Place) -> int:
+    return _column_index(place[0].rstrip("0123456789")) + place[1]
+
+
 def _summarises(formula: str, cell: Cell) -> bool:
     row, column = cell
     return formula.startswith("SUBTOTAL(") or any(
@@ -83,7 +88,9 @@ class _XlsxScan:
 
     def __init__(self, archive: zipfile.ZipFile, part: str, recalculates: bool) -> None:
         self.facts = SheetFacts()
-        self.row = self.column = -1
+        self.row = -1
+        self.place: Place = ("", 0)
+        self.last_filled: Place | None = None  # in this row
         self.last_row = self.last_column = 0
         self.cell: Attributes = {}
         self.texts: dict[str, list[str]] = {}
@@ -98,37 +105,46 @@ class _XlsxScan:
         # Libraries that cannot calculate store 0 for every formula, and ask for a recalculation.
         if recalculates and not self.has_results:
             self.facts.unsaved |= self.zeros
+        self._close_row()
         self.facts.corner = (self.last_row, self.last_column)
 
     def _root(self, tag: str, attributes: Attributes) -> None:
         prefix = tag.removesuffix("worksheet")
         self.tags = {prefix + name: name for name in ("row", "c", "f", "v", "is")}
+        self.cell_tag, self.value_tag = prefix + "c", prefix + "v"
         self.parser.StartElementHandler = self._start
 
     def _start(self, tag: str, attributes: Attributes) -> None:
-        name = self.tags.get(tag)
-        if name == "c":
-            self.cell, place = attributes, attributes.get("r")
-            self.column = _column_index(place.rstrip("0123456789")) if place else self.column + 1
-        elif name == "row":
-            self.row, self.column = int(attributes.get("r", self.row + 2)) - 1, -1
+        if tag == self.cell_tag:
+            self.cell = attributes
+            self.place = (
+                (attributes["r"], 0) if "r" in attributes else (self.place[0], self.place[1] + 1)
+            )
+        elif tag == self.value_tag and not self.texts:
+            self.last_filled = self.place
+        elif (name := self.tags.get(tag)) == "row":
+            self._close_row()
+            self.row, self.place = int(attributes.get("r", self.row + 2)) - 1, ("", 0)
             if attributes.get("hidden") in ("1", "true"):
                 self.facts.hidden_rows.add(self.row)
         elif name:
-            if self.row > self.last_row:
-                self.last_row = self.row
-            if self.column > self.last_column:
-                self.last_column = self.column
+            self.last_filled = self.place
             if name == "f":
                 self.formula = attributes
                 self.parser.EndElementHandler = self._end
             if name == "f" or self.texts:
                 self.parser.CharacterDataHandler = self.texts.setdefault(name, []).append
 
+    def _close_row(self) -> None:
+        if self.last_filled:
+            self.last_row = max(self.last_row, self.row)
+            self.last_column = max(self.last_column, _column_at(self.last_filled))
+            self.last_filled = None
+
     def _end(self, tag: str) -> None:
         if self.tags.get(tag) != "c":
             return
-        cell = (self.row, self.column)
+        cell = (self.row, _column_at(self.place))
         formula, result = ("".join(self.texts.get(name, [])).strip() for name in "fv")
         is_text = "is" in self.texts or ("v" in self.texts and self.cell.get("t") == "str")
         if not (result or is_text):

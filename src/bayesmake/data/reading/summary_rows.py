@@ -170,7 +170,8 @@ def _second_tables(excerpt: Excerpt, looks: Appearance) -> Iterator[Finding]:
 
 def _is_counted(finding: Finding, excerpt: Excerpt, source: Source, request: Request) -> bool:
     """Whether the analysis would use one of the rows, without having asked for it by name."""
-    others = [row for at, row in enumerate(excerpt.records) if at not in set(finding.rows)]
+    found = set(finding.rows)
+    others = [row for at, row in enumerate(excerpt.records) if at not in found]
     unasked = [excerpt.records[row].cells for row in finding.rows if excerpt.kept[row]]
     for column, labels in request.where.items():
         at = source.positions[column]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -169,7 +170,8 @@ class TextSource:
 
     def _records(self, block: str, first_line: int, starts: Lines, rows: slice) -> list[Record]:
         chosen = starts[rows]
-        lines = islice(io.StringIO(block), chosen[0] - first_line, None)
+        rest = islice(re.finditer(".*\n?", block), chosen[0] - first_line, None)
+        lines = (line[0] for line in rest)
         found = records(lines, self.layout.separator, int(chosen[0]))
         data = (row for row in found if row.first_line not in self.remarks.skipped)
         return list(islice(data, len(chosen)))
