@@ -228,6 +228,11 @@ def test_replicates_that_are_not_finite_are_left_out(rng):
     assert {tails.obstacle for tails in found.values()} == {"not finite"}
 
 
+def test_tied_middle_values_are_no_conflict_with_a_prior():
+    fit = garden_fit([95, 95, 96, 92], [273, 267, 268, 274], None)
+    assert not flagged(fit, PRIOR)
+
+
 def test_beyond_every_simulation_is_rare_only_by_how_far(rng):
     simulated = rng.normal(size=1000)
     assert 5e-4 < of_simulations(simulated.max() + 0.01, simulated).above < 1e-3

@@ -119,6 +119,7 @@ def test_skipped_checks_say_what_would_enable_them(built):
         "prior_only",
         "y_rep",
         "lprior",
+        "y_rep",
     ]
     assert "was not checked against the data" in (built.results / "report.html").read_text()
 

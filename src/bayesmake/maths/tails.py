@@ -78,6 +78,9 @@ def of_replicates(
         value = statistic(observed[None])[0]
         if name == "skew" and len(observed) < FEWEST_FOR_SKEW:
             found[name] = untestable("few rows")
+        elif statistic is _middle_spread and value == 0 and values.all():
+            # Ties come from rounding, which these replicates lack; they are not the prior's fault.
+            found[name] = untestable("coarse readings")
         elif (values == value).all():
             found[name] = untestable("constant statistic")
         else:
