@@ -14,6 +14,8 @@ from bayesmake.resources import PACKAGE
 from bayesmake.runtime.snakemake_adapter import folder_and_snakefiles
 
 OWN_RULES = """
+# Names that the workflow uses too.
+study = session = plan = paths = each = settings = inputs = FIT = CASE = ROWS = "mine"
 
 onstart:
     print("handler: start")
