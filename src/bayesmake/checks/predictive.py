@@ -85,7 +85,7 @@ def _long_tail(groups: Sample, column: str, skew: Tails) -> Array:
     sides = np.full(len(groups.labels), "", object)
     is_skewed = (2 * np.minimum(skew.below, skew.above) < LEVEL) & np.equal(skew.obstacle, "")
     for index in np.flatnonzero(is_skewed) if column in groups.columns else ():
-        values = groups.group(index)[column]
+        values = groups.group(int(index))[column]
         some = values[evenly_spaced(len(values), 10_000)]
         # Outliers alone skew a sample too, and no transformation is the cure for those.
         bulk = trimmed_skew(some[None])[0]
