@@ -1,7 +1,7 @@
 // C columns of readings, each Student-t around a known combination of K unknowns.
 // One column and one unknown give a robust mean.
 //
-// Everything arrives centred and scaled by bayesmake.maths.robust.coordinates: the unknowns z
+// Everything arrives centred and scaled by bayesmake.models.robust.coordinates: the unknowns z
 // are roughly standard Normal, and each sigma is near 1. Equal readings share one weighted term.
 // K and C are small, so loops over them compile and run faster than matrix algebra.
 functions {

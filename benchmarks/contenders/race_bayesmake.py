@@ -6,10 +6,10 @@ from pathlib import Path
 from protocol import REQUEST, Draws, counts, race
 
 from bayesmake.data.sample import Sample
-from bayesmake.families.student_t_totals import StudentTTotals
-from bayesmake.stan.gate import DEFAULTS
-from bayesmake.stan.program import Program
-from bayesmake.stan.sampler import Stan
+from bayesmake.engines.stan.gate import DEFAULTS
+from bayesmake.engines.stan.program import Program
+from bayesmake.engines.stan.sampler import Stan
+from bayesmake.models.student_t_totals import StudentTTotals
 
 family = StudentTTotals(kinds=REQUEST["kinds"])
 prior = family.Prior(**REQUEST["prior"])

@@ -10,7 +10,7 @@ from outcomes import Row, Trial, compared, figure
 from processes import measure
 from sides import bayesmake, contender, posterior, rebuild, write_study
 
-from bayesmake.stan.toolchain import locate
+from bayesmake.engines.stan.toolchain import locate
 
 
 def warm_rebuild(trial: Trial) -> list[Row]:

@@ -11,9 +11,9 @@ from typing import Any
 import pandas as pd
 from processes import CORES, Usage, measure
 
-from bayesmake.stan.compiler import executable
-from bayesmake.stan.program import Program
-from bayesmake.stan.toolchain import provide
+from bayesmake.engines.stan.compiler import executable
+from bayesmake.engines.stan.program import Program
+from bayesmake.engines.stan.toolchain import provide
 
 BENCHMARKS = Path(__file__).resolve().parents[1]
 PROGRAMS = BENCHMARKS / "stan"

@@ -9,7 +9,7 @@ from sides import contender, own_program, peer_executable, posterior, rebuild, w
 
 from bayesmake.checks.refits import DRAWS_PER_CHAIN
 from bayesmake.config.sampling import Gate
-from bayesmake.stan.gate import MIN_BFMI, MOST_ATTEMPTS
+from bayesmake.engines.stan.gate import MIN_BFMI, MOST_ATTEMPTS
 
 ROWS = 40
 LEAST_OWN_SECONDS = 30

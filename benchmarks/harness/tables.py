@@ -12,7 +12,7 @@ from processes import CORES
 from sides import BENCHMARKS
 
 from bayesmake import __version__
-from bayesmake.stan.toolchain import locate
+from bayesmake.engines.stan.toolchain import locate
 
 PEERS = ("arviz", "cmdstanpy", "jax", "numpyro", "nutpie", "pandas", "pymc")
 

@@ -13,7 +13,7 @@ from support.scenarios import alarms
 from bayesmake.checks import calibration, independence
 from bayesmake.checks.agreement import engine_agreement
 from bayesmake.checks.refits import Refitter
-from bayesmake.fitting.fit import Fit
+from bayesmake.posterior.fit import Fit
 from bayesmake.streams import Stream
 
 ROWS = (2, 4, 10, 30, 200)

@@ -5,8 +5,8 @@ from support.study import GARDEN
 from bayesmake.checks.calibration import judge_ranks, rank_replicates
 from bayesmake.checks.refits import Refitter
 from bayesmake.data.sample import Sample
-from bayesmake.families.normal import NormalInverseGamma
-from bayesmake.fitting.fit import Fit
+from bayesmake.models.normal import NormalInverseGamma
+from bayesmake.posterior.fit import Fit
 from bayesmake.report.findings import of_calibration
 
 CRAB_ROWS = Sample.of(y=CRABS)

@@ -8,7 +8,7 @@ from support.oracle import student_t_interval
 
 from bayesmake.checks.forecast import EXACT_REPLICATES, forecast
 from bayesmake.data.sample import Sample
-from bayesmake.maths.robust.importance import importance_draws
+from bayesmake.models.robust.importance import importance_draws
 
 
 def table_for(fit, parameter, width):

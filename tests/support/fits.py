@@ -9,15 +9,15 @@ import numpy as np
 
 from bayesmake.checks.suite import check_fit
 from bayesmake.data.sample import Sample
-from bayesmake.fitting.archive import Archive, write_archive
-from bayesmake.fitting.case import Case
-from bayesmake.fitting.exact import fit_exactly
-from bayesmake.fitting.fit import Fit
-from bayesmake.fitting.mcmc import sample_groups
-from bayesmake.fitting.prior import sample_priors
+from bayesmake.engines.exact import fit_exactly
+from bayesmake.engines.stan.engine import sample_groups
+from bayesmake.engines.stan.program import Program
+from bayesmake.engines.stan.sampler import Stan
+from bayesmake.posterior.archive import Archive, write_archive
+from bayesmake.posterior.case import Case
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.prior import sample_priors
 from bayesmake.report import findings
-from bayesmake.stan.program import Program
-from bayesmake.stan.sampler import Stan
 from support.study import GARDEN, PROJECT
 
 SCRATCH = tempfile.TemporaryDirectory()

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from support.study import Study, normal, table
 
-from bayesmake.stan import toolchain
+from bayesmake.engines.stan import toolchain
 
 
 def small(study):

@@ -15,11 +15,11 @@ from support.study import GARDEN, PROJECT, normal, table
 from bayesmake.config.parse import parse_study
 from bayesmake.data.sample import Sample
 from bayesmake.errors import UserError
-from bayesmake.fitting.archive import Archive
+from bayesmake.posterior.archive import Archive
+from bayesmake.posterior.tables import read_table
 from bayesmake.resources import SCRIPTS
 from bayesmake.runtime.job import Job
 from bayesmake.runtime.settings import step_settings
-from bayesmake.summaries.tables import read_table
 
 PRIORS = {"p": {"mu0": 0, "kappa0": 1}, "flat": "reference"}
 QUESTIONS = {"hypotheses": ["mu > 2"], "forecast": {"parameter": "mu", "width": 1}}

@@ -1,11 +1,11 @@
 """Checks one fit."""
 
 from bayesmake.checks.suite import check_fit
-from bayesmake.fitting.archive import Archive
+from bayesmake.posterior.archive import Archive
+from bayesmake.posterior.tables import write_table
 from bayesmake.report import findings
 from bayesmake.runtime.inputs import the_fit
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.tables import write_table
 
 
 def main(job: Job) -> None:

@@ -2,9 +2,9 @@
 
 from bayesmake.checks.findings import COLUMNS
 from bayesmake.checks.sensitivity import hypotheses_across_priors
+from bayesmake.posterior.tables import read_table, stacked, write_table
 from bayesmake.report import findings
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.tables import read_table, stacked, write_table
 
 
 def main(job: Job) -> None:

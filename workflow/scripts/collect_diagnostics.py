@@ -1,9 +1,9 @@
 """Tabulates how every fit of an analysis fared."""
 
+from bayesmake.posterior.tables import stacked, write_table
+from bayesmake.report.diagnostics import COLUMNS, diagnose
 from bayesmake.runtime.inputs import the_fits
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.diagnostics import COLUMNS, diagnose
-from bayesmake.summaries.tables import stacked, write_table
 
 
 def main(job: Job) -> None:

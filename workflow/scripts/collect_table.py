@@ -1,7 +1,7 @@
 """Joins one table of every fit of an analysis."""
 
+from bayesmake.posterior.tables import join_files
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.tables import join_files
 
 
 def main(job: Job) -> None:

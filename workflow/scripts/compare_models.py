@@ -3,9 +3,9 @@
 from itertools import groupby
 
 from bayesmake.checks.comparison import COLUMNS, compare
+from bayesmake.posterior.tables import stacked, write_table
 from bayesmake.runtime.inputs import the_named_fits
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.tables import stacked, write_table
 
 
 def main(job: Job) -> None:

@@ -2,10 +2,10 @@
 
 import json
 
+from bayesmake.engines.stan.compiler import executable
+from bayesmake.engines.stan.program import Program
+from bayesmake.engines.stan.toolchain import provide
 from bayesmake.runtime.job import Job, run
-from bayesmake.stan.compiler import executable
-from bayesmake.stan.program import Program
-from bayesmake.stan.toolchain import provide
 
 
 def main(job: Job) -> None:

@@ -1,9 +1,9 @@
 """Computes the contrasts under every fit of an analysis."""
 
+from bayesmake.posterior.contrasts import COLUMNS, contrast
+from bayesmake.posterior.tables import stacked, write_table
 from bayesmake.runtime.inputs import the_fits
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.contrasts import COLUMNS, contrast
-from bayesmake.summaries.tables import stacked, write_table
 
 
 def main(job: Job) -> None:

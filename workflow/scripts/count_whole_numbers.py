@@ -1,9 +1,9 @@
 """Computes one fit's posterior over whole counts."""
 
+from bayesmake.posterior.tables import write_table
+from bayesmake.posterior.whole_numbers import SKIPPED, whole_numbers
 from bayesmake.runtime.inputs import the_fit
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.tables import write_table
-from bayesmake.summaries.whole_numbers import SKIPPED, whole_numbers
 
 
 def main(job: Job) -> None:

@@ -1,6 +1,6 @@
 """Draws from one closed-form fit."""
 
-from bayesmake.fitting.draws_file import write_draws
+from bayesmake.posterior.draws_file import write_draws
 from bayesmake.runtime.inputs import the_fit
 from bayesmake.runtime.job import Job, run
 

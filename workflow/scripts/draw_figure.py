@@ -1,7 +1,7 @@
 """Draws one figure of an analysis."""
 
-from bayesmake.figures.drawing import draw
-from bayesmake.figures.material import Material
+from bayesmake.report.figures.drawing import draw
+from bayesmake.report.figures.figure_data import Material
 from bayesmake.runtime.job import Job, run
 
 

@@ -1,6 +1,6 @@
 """Writes one fit as netCDF."""
 
-from bayesmake.fitting.netcdf import write_netcdf
+from bayesmake.posterior.inference_data import write_netcdf
 from bayesmake.runtime.inputs import the_fit
 from bayesmake.runtime.job import Job, run
 

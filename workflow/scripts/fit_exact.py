@@ -1,6 +1,6 @@
 """Computes one closed-form fit."""
 
-from bayesmake.fitting.exact import fit_exactly
+from bayesmake.engines.exact import fit_exactly
 from bayesmake.runtime.inputs import the_case
 from bayesmake.runtime.job import Job, run
 

@@ -1,8 +1,8 @@
 """Gathers a Stan fit's shards, and keeps rejected draws apart from sound ones."""
 
-from bayesmake.fitting.archive import Archive
-from bayesmake.fitting.draws_file import write_archived_draws
-from bayesmake.fitting.fit import Fit
+from bayesmake.posterior.archive import Archive
+from bayesmake.posterior.draws_file import write_archived_draws
+from bayesmake.posterior.fit import Fit
 from bayesmake.runtime.inputs import the_case
 from bayesmake.runtime.job import Job, run
 

@@ -1,9 +1,9 @@
 """Forecasts the width of an interval from one fit."""
 
 from bayesmake.checks.forecast import forecast
+from bayesmake.posterior.tables import write_table
 from bayesmake.runtime.inputs import the_fit
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.tables import write_table
 
 
 def main(job: Job) -> None:

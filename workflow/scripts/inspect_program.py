@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
+from bayesmake.engines.stan.compiler import declarations
+from bayesmake.engines.stan.program import Program
+from bayesmake.engines.stan.toolchain import provide
 from bayesmake.errors import UserError
 from bayesmake.resources import STAN
 from bayesmake.runtime.job import Job, run
-from bayesmake.stan.compiler import declarations
-from bayesmake.stan.program import Program
-from bayesmake.stan.toolchain import provide
 
 
 def main(job: Job) -> None:

@@ -1,9 +1,9 @@
 """Gives the verdict on an analysis's calibration."""
 
 from bayesmake.checks.calibration import judge_ranks
+from bayesmake.posterior.tables import read_table, write_table
 from bayesmake.report import findings
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.tables import read_table, write_table
 
 
 def main(job: Job) -> None:

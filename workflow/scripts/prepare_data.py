@@ -2,8 +2,8 @@
 
 import json
 
-from bayesmake.families import load_family
-from bayesmake.fitting.prepare import prepare
+from bayesmake.data.prepare import prepare
+from bayesmake.models import load_family
 from bayesmake.numerals import counted
 from bayesmake.runtime.job import Job, run
 

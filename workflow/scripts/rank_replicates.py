@@ -2,9 +2,9 @@
 
 from bayesmake.checks.calibration import rank_replicates
 from bayesmake.checks.refits import Refitter
+from bayesmake.posterior.tables import write_table
 from bayesmake.runtime.inputs import the_fit
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.tables import write_table
 
 
 def main(job: Job) -> None:

@@ -1,10 +1,10 @@
 """Samples one shard of a fit's groups with Stan."""
 
-from bayesmake.fitting.archive import write_archive
-from bayesmake.fitting.mcmc import sample_groups
+from bayesmake.engines.stan.engine import sample_groups
+from bayesmake.engines.stan.sampler import Stan
+from bayesmake.posterior.archive import write_archive
 from bayesmake.runtime.inputs import the_case
 from bayesmake.runtime.job import Job, run
-from bayesmake.stan.sampler import Stan
 
 
 def main(job: Job) -> None:

@@ -2,12 +2,12 @@
 
 import functools
 
-from bayesmake.fitting.archive import Archive, write_archive
-from bayesmake.fitting.draws_file import write_archived_draws
-from bayesmake.fitting.prior import sample_priors
+from bayesmake.engines.stan.sampler import Stan
+from bayesmake.posterior.archive import Archive, write_archive
+from bayesmake.posterior.draws_file import write_archived_draws
+from bayesmake.posterior.prior import sample_priors
 from bayesmake.runtime.inputs import the_case
 from bayesmake.runtime.job import Job, run
-from bayesmake.stan.sampler import Stan
 
 
 def main(job: Job) -> None:

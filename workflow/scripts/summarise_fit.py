@@ -1,10 +1,10 @@
 """Summarises one fit."""
 
-from bayesmake.fitting.archive import Archive
+from bayesmake.posterior.archive import Archive
+from bayesmake.posterior.estimates import summarise
+from bayesmake.posterior.tables import write_table
 from bayesmake.runtime.inputs import the_fit
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.estimates import summarise
-from bayesmake.summaries.tables import write_table
 
 
 def main(job: Job) -> None:

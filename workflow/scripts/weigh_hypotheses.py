@@ -1,9 +1,9 @@
 """Computes the hypotheses' probabilities under every fit of an analysis."""
 
+from bayesmake.posterior.hypotheses import COLUMNS, weigh_hypotheses
+from bayesmake.posterior.tables import of_fit, read_table, stacked, write_table
 from bayesmake.runtime.inputs import the_fits
 from bayesmake.runtime.job import Job, run
-from bayesmake.summaries.hypotheses import COLUMNS, weigh_hypotheses
-from bayesmake.summaries.tables import of_fit, read_table, stacked, write_table
 
 
 def main(job: Job) -> None:

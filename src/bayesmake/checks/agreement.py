@@ -7,9 +7,9 @@ import pandas as pd
 import scipy
 
 from bayesmake.checks.findings import findings
-from bayesmake.families.conjugate import Belief
-from bayesmake.fitting.fit import Fit
-from bayesmake.summaries.monte_carlo import error_of_mean
+from bayesmake.models.conjugate import Belief
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.monte_carlo import error_of_mean
 
 FALSE_ALARMS = 1e-4
 """For each parameter, over all groups."""

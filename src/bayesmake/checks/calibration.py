@@ -15,11 +15,11 @@ import scipy
 from bayesmake.arrays import Array, thinned
 from bayesmake.checks.refits import Refitter
 from bayesmake.data.sample import Sample
-from bayesmake.families.base import Unavailable
-from bayesmake.fitting.fit import Fit
+from bayesmake.models.base import Unavailable
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.monte_carlo import equal_tails
+from bayesmake.posterior.tables import KEYS, keyed, stacked
 from bayesmake.streams import Stream
-from bayesmake.summaries.monte_carlo import equal_tails
-from bayesmake.summaries.tables import KEYS, keyed, stacked
 
 RANKS = 100
 MOST_ROWS = 1_000

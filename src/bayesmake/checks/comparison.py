@@ -10,10 +10,10 @@ from arviz_stats.base import array_stats
 
 from bayesmake.arrays import Array, count
 from bayesmake.data.sample import Sample
-from bayesmake.families.base import Unavailable
-from bayesmake.fitting.fit import Fit
+from bayesmake.models.base import Unavailable
 from bayesmake.numerals import counted, listing
-from bayesmake.summaries.tables import keyed, stacked
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.tables import keyed, stacked
 
 EXACT_DRAWS = 4_000
 LEAST_EFFECTIVE = 100

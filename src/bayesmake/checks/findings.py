@@ -7,8 +7,8 @@ import pandas as pd
 
 from bayesmake.arrays import Array
 from bayesmake.data.sample import Sample
-from bayesmake.fitting.fit import Fit
-from bayesmake.summaries.tables import keyed
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.tables import keyed
 
 COLUMNS = ["check", "subject", "value", "status", "message"]
 """Of checks.csv."""

@@ -13,12 +13,12 @@ import pandas as pd
 
 from bayesmake.arrays import Array, Draws, thinned
 from bayesmake.errors import UserError
-from bayesmake.families.conjugate import ConjugateFamily
-from bayesmake.families.robust import RobustFamily
-from bayesmake.fitting.fit import Fit
-from bayesmake.maths.robust.importance import importance_draws
-from bayesmake.summaries.monte_carlo import equal_tails
-from bayesmake.summaries.tables import keyed, stacked
+from bayesmake.models.conjugate import ConjugateFamily
+from bayesmake.models.robust.importance import importance_draws
+from bayesmake.models.robust.spec import RobustFamily
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.monte_carlo import equal_tails
+from bayesmake.posterior.tables import keyed, stacked
 
 ASSURANCE = 0.8
 EXACT_REPLICATES = 2_000

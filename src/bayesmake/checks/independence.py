@@ -10,9 +10,9 @@ import scipy
 from bayesmake.arrays import Array, evenly_spaced
 from bayesmake.checks.findings import LEVEL, findings, skipped, verdicts
 from bayesmake.data.sample import Sample
-from bayesmake.families.base import Posterior, Unavailable
-from bayesmake.fitting.fit import Fit
 from bayesmake.maths import serial, tails
+from bayesmake.models.base import Posterior, Unavailable
+from bayesmake.posterior.fit import Fit
 
 CHECK = "independence"
 MATERIAL = 1.2

@@ -5,9 +5,9 @@ import pandas as pd
 
 from bayesmake.checks.findings import findings
 from bayesmake.data.sample import Sample
-from bayesmake.families.base import Posterior
-from bayesmake.fitting.fit import Fit
 from bayesmake.maths.peaks import DEEP_VALLEY, valley_depth
+from bayesmake.models.base import Posterior
+from bayesmake.posterior.fit import Fit
 
 
 def separate_modes(fit: Fit, rows: Sample, fitted: Posterior) -> list[pd.DataFrame]:

@@ -8,11 +8,11 @@ import pandas as pd
 from bayesmake.arrays import Array, evenly_spaced
 from bayesmake.checks.findings import LEVEL, findings, skipped, verdicts
 from bayesmake.data.sample import Sample
-from bayesmake.families.base import Posterior, Unavailable
-from bayesmake.families.conjugate import ConjugateFamily
-from bayesmake.fitting.archive import Archive
-from bayesmake.fitting.fit import Fit
 from bayesmake.maths.tails import Tails, trimmed_skew, untestable
+from bayesmake.models.base import Posterior, Unavailable
+from bayesmake.models.conjugate import ConjugateFamily
+from bayesmake.posterior.archive import Archive
+from bayesmake.posterior.fit import Fit
 
 FEWEST_ROWS = 3
 """A built-in model fits a centre and a spread to any two values."""

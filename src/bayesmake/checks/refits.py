@@ -10,10 +10,10 @@ import numpy as np
 from bayesmake.arrays import Draws
 from bayesmake.config.sampling import Gate, Sampler
 from bayesmake.data.sample import Sample
-from bayesmake.families.base import Family
-from bayesmake.families.conjugate import ConjugateFamily
-from bayesmake.stan.gate import sample_until_sound
-from bayesmake.stan.sampler import Stan
+from bayesmake.engines.stan.gate import sample_until_sound
+from bayesmake.engines.stan.sampler import Stan
+from bayesmake.models.base import Family
+from bayesmake.models.conjugate import ConjugateFamily
 from bayesmake.streams import Stream
 
 DRAWS_PER_CHAIN = 500

@@ -14,10 +14,10 @@ from arviz_stats.base import array_stats
 from bayesmake.arrays import Array
 from bayesmake.checks.findings import findings, skipped
 from bayesmake.data.sample import Sample
-from bayesmake.families.base import Posterior, Unavailable
-from bayesmake.families.conjugate import ConjugateFamily
-from bayesmake.fitting.fit import Fit
-from bayesmake.summaries.tables import KEYS
+from bayesmake.models.base import Posterior, Unavailable
+from bayesmake.models.conjugate import ConjugateFamily
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.tables import KEYS
 
 CHECK = "prior_sensitivity"
 THRESHOLD = 0.05

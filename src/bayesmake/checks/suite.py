@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import pandas as pd
 
 from bayesmake.checks import agreement, independence, modes, predictive, sensitivity
-from bayesmake.families.conjugate import ConjugateFamily
-from bayesmake.fitting.archive import Archive
-from bayesmake.fitting.fit import Fit
-from bayesmake.summaries.tables import by_group, stacked
+from bayesmake.models.conjugate import ConjugateFamily
+from bayesmake.posterior.archive import Archive
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.tables import by_group, stacked
 
 
 def check_fit(fit: Fit, priors: Archive, groups: Iterable[int]) -> pd.DataFrame:

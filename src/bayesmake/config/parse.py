@@ -9,9 +9,9 @@ from pydantic_core import ErrorDetails
 from bayesmake.config.consistency import check_analysis, check_study
 from bayesmake.config.study import Analysis, Question, Study, TopLevel
 from bayesmake.errors import UserError, did_you_mean, not_among
-from bayesmake.families import FAMILIES, family_class
-from bayesmake.families.base import Family
 from bayesmake.fields import Name, Settings
+from bayesmake.models import FAMILIES, family_class
+from bayesmake.models.base import Family
 
 Model = TypeVar("Model", bound=BaseModel)
 DEFAULT_PRIOR_WORDS = ("reference", "default")

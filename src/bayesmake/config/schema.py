@@ -11,8 +11,8 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from bayesmake.config.parse import DEFAULT_PRIOR_WORDS
 from bayesmake.config.study import Question, TopLevel
-from bayesmake.families import FAMILIES, family_class
 from bayesmake.fields import Settings
+from bayesmake.models import FAMILIES, family_class
 
 
 def descriptions(model: type[BaseModel]) -> dict[str, str]:

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from bayesmake.config.sampling import Gate, Sampler
-from bayesmake.families.base import Family
 from bayesmake.fields import (
     Count,
     Name,
@@ -20,6 +19,7 @@ from bayesmake.fields import (
     listed,
     one_of,
 )
+from bayesmake.models.base import Family
 
 Engine = Literal["exact", "stan"]
 

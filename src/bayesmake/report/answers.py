@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from bayesmake.fitting.fit import Fit
 from bayesmake.numerals import counted, listing, measured, percent, share
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.tables import matching
 from bayesmake.report import cautions
 from bayesmake.report.comparisons import comparison_answers
 from bayesmake.report.known_values import recomputed, truth_checks
 from bayesmake.report.results import AnalysisResults, Results
-from bayesmake.summaries.tables import matching
 
 MOST_LISTED = 4
 MOST_HYPOTHESES = 12

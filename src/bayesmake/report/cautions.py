@@ -6,12 +6,12 @@ from typing import NamedTuple
 import pandas as pd
 
 from bayesmake.checks.findings import COLUMNS
-from bayesmake.fitting.fit import Fit
 from bayesmake.numerals import counted, listing
+from bayesmake.posterior import whole_numbers
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.tables import matching, stacked
 from bayesmake.report import findings, rows_used
 from bayesmake.report.results import AnalysisResults
-from bayesmake.summaries import whole_numbers
-from bayesmake.summaries.tables import matching, stacked
 
 MOST_REMARKED_GROUPS = 1_000
 

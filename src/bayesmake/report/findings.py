@@ -6,9 +6,9 @@ import pandas as pd
 
 from bayesmake.checks import calibration
 from bayesmake.checks.findings import COLUMNS
-from bayesmake.families.base import Family
+from bayesmake.models.base import Family
 from bayesmake.numerals import measured, percent
-from bayesmake.summaries.tables import stacked
+from bayesmake.posterior.tables import stacked
 
 WHY_SKIPPED = {
     "reference prior": "The reference prior claims nothing that the data could contradict.",

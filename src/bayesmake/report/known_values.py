@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bayesmake.config.study import Published
-from bayesmake.fitting.fit import Fit
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.tables import matching
+from bayesmake.posterior.whole_numbers import whole_interval
 from bayesmake.report.results import AnalysisResults
-from bayesmake.summaries.tables import matching
-from bayesmake.summaries.whole_numbers import whole_interval
 
 
 class TruthCheck(NamedTuple):

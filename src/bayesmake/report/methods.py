@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bayesmake.fitting.fit import Fit, distinguish
 from bayesmake.numerals import counted, listing, share
+from bayesmake.posterior.fit import Fit, distinguish
 from bayesmake.report.results import AnalysisResults
 
 CHECK_NAMES = {

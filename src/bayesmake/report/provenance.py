@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bayesmake import __version__
-from bayesmake.fitting.fit import Fit
+from bayesmake.posterior.fit import Fit
 
 FORMAT_VERSION = 1
 PACKAGES = ("snakemake", "numpy", "scipy", "pandas", "pyarrow", "arviz-stats", "cmdstanpy")

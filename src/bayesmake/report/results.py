@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from bayesmake.config.study import Question
-from bayesmake.families.base import Family, Term
-from bayesmake.fitting.fit import Fit, distinguish, leading
-from bayesmake.summaries.tables import of_fit, read_table
+from bayesmake.models.base import Family, Term
+from bayesmake.posterior.fit import Fit, distinguish, leading
+from bayesmake.posterior.tables import of_fit, read_table
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from bayesmake.numerals import measured, percent, share
+from bayesmake.posterior.tables import matching
 from bayesmake.report.known_values import recomputed, truth_checks
 from bayesmake.report.results import AnalysisResults
-from bayesmake.summaries.tables import matching
 
 MOST_ROWS = 200
 LIKELIEST_COUNTS = 6

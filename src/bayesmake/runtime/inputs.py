@@ -1,8 +1,8 @@
 """Opens the inputs that many scripts share."""
 
 from bayesmake.data.sample import Sample
-from bayesmake.fitting.case import Case
-from bayesmake.fitting.fit import Fit, load_fits
+from bayesmake.posterior.case import Case
+from bayesmake.posterior.fit import Fit, load_fits
 from bayesmake.runtime.job import Job
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bayesmake.config.study import Analysis, Study
-from bayesmake.figures.catalogue import FIGURES, figure_names
+from bayesmake.report.figures.catalogue import FIGURES, figure_names
 from bayesmake.runtime import plan
 
 CASE = "results/{analysis}/fits/{prior}/n-{n}"

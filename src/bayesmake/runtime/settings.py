@@ -7,15 +7,15 @@ from typing import Any
 
 from bayesmake.config.study import Analysis, Study
 from bayesmake.data.sources import is_url, shown
+from bayesmake.engines.stan import toolchain
+from bayesmake.engines.stan.program import Program
 from bayesmake.errors import UserError, not_among
-from bayesmake.families.base import Family
-from bayesmake.figures.catalogue import figure_names
+from bayesmake.models.base import Family
+from bayesmake.report.figures.catalogue import figure_names
 from bayesmake.resources import SCRIPTS
 from bayesmake.runtime import fingerprints, plan
 from bayesmake.runtime.checksums import digest
 from bayesmake.runtime.plan import Names
-from bayesmake.stan import toolchain
-from bayesmake.stan.program import Program
 
 Values = dict[str, Any]
 FETCHING = {"source", "sha256", "retries", "timeout"}

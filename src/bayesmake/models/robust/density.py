@@ -1,0 +1,106 @@
+"""The model itself, with every number filled in.
+
+column c ~ StudentT(nu, (effects @ x)[c], sigma[c])
+x: flat, times Normal(sum(x) | total_mean, total_sd); for counts, x >= 0
+sigma[c] ~ half-StudentT(sigma_df, 0, sigma_scales[c])
+nu ~ Gamma(nu_shape, nu_rate), nu >= nu_min
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import scipy
+
+from bayesmake.arrays import Array
+from bayesmake.models.robust.readings import Readings
+
+
+@dataclass(frozen=True)
+class RobustModel:
+    columns: list[Readings]
+    effects: Array
+    """A row for each column, a column for each unknown."""
+    are_counts: bool
+    total_mean: float
+    total_sd: float
+    sigma_df: float
+    sigma_scales: Array
+    nu_shape: float
+    nu_rate: float
+    nu_min: float
+
+    def log_prior_of_total(self, total: Array) -> Array:
+        return -(((total - self.total_mean) / self.total_sd) ** 2) / 2
+
+    def log_prior_of_sigma(self, column: int, sigma: Array) -> Array:
+        squared = (sigma / self.sigma_scales[column]) ** 2
+        return -(self.sigma_df + 1) / 2 * np.log1p(squared / self.sigma_df)
+
+    def log_prior_of_nu(self, nu: Array) -> Array:
+        return (self.nu_shape - 1) * np.log(nu) - self.nu_rate * nu
+
+    def log_prior(self, x: Array, sigma: Array) -> Array:
+        """Of all but nu. x and sigma have a row for each element."""
+        of_scales = sum(map(self.log_prior_of_sigma, range(len(sigma)), sigma))
+        return self.log_prior_of_total(x.sum(axis=0)) + of_scales
+
+    def log_likelihood(self, x: Array, sigma: Array, nu: Array) -> Array:
+        parts = zip(self.columns, self.effects @ x, sigma, strict=True)
+        return np.sum([column.log_likelihood(mean, s, nu) for column, mean, s in parts], axis=0)
+
+    def log_density(self, x: Array, sigma: Array, nu: Array) -> Array:
+        """Of the posterior, up to a constant."""
+        total = self.log_prior(x, sigma) + self.log_prior_of_nu(nu)
+        total += self.log_likelihood(x, sigma, nu)
+        return np.where((x < 0).any(axis=0), -np.inf, total) if self.are_counts else total
+
+    def with_more(
+        self, size: int, x: Array, sigma: Array, nu: Array, rng: np.random.Generator
+    ) -> Self:
+        """With `size` further rows, simulated from one draw; the prior stays as it is."""
+        parts = zip(self.columns, (self.effects @ x).ravel(), sigma.ravel(), strict=True)
+        return replace(self, columns=[c.with_more(size, m, s, nu.item(), rng) for c, m, s in parts])
+
+    def draw_prior(self, rng: np.random.Generator, size: int) -> tuple[Array, Array, Array]:
+        """x and sigma, with a row for each element, and nu."""
+        shape = (len(self.columns), size)
+        sigma = self.sigma_scales[:, None] * np.abs(rng.standard_t(self.sigma_df, shape))
+        return self._draw_unknowns(rng, size), sigma, self._draw_nu(rng, size)
+
+    def _draw_nu(self, rng: np.random.Generator, size: int) -> Array:
+        kept = scipy.special.gammaincc(self.nu_shape, self.nu_rate * self.nu_min)
+        if kept < 0.5:
+            levels = kept * (1 - rng.random(size))
+            return scipy.special.gammainccinv(self.nu_shape, levels) / self.nu_rate
+        nu = np.zeros(size)
+        while (low := nu <= self.nu_min).any():
+            nu[low] = rng.gamma(self.nu_shape, 1 / self.nu_rate, low.sum())
+        return nu
+
+    def _draw_unknowns(self, rng: np.random.Generator, size: int) -> Array:
+        if not self.are_counts:
+            return rng.normal(self.total_mean, self.total_sd, (1, size))
+        # A flat density on k counts gives their total S the extra factor S^(k - 1).
+        kinds = self.effects.shape[1]
+        edges = np.linspace(*self._range_of_total(), 4001)
+        middles = (edges[1:] + edges[:-1]) / 2
+        mass = scipy.special.softmax(
+            self.log_prior_of_total(middles) + (kinds - 1) * np.log(middles)
+        )
+        totals = np.interp(rng.random(size), np.append(0, np.cumsum(mass)), edges)
+        return totals * rng.dirichlet(np.ones(kinds), size).T
+
+    def draw_whole_counts(self, rng: np.random.Generator, size: int) -> Array:
+        """From the prior restricted to whole numbers, with a row for each kind."""
+        kinds = self.effects.shape[1]
+        totals = np.unique(np.round(np.linspace(*self._range_of_total(), 100_001)))
+        splits = scipy.special.gammaln(totals + kinds) - scipy.special.gammaln(totals + 1)
+        chosen = rng.choice(
+            totals, size, p=scipy.special.softmax(self.log_prior_of_total(totals) + splits)
+        )
+        return rng.multinomial(chosen.astype(np.int64), rng.dirichlet(np.ones(kinds), size)).T
+
+    def _range_of_total(self) -> tuple[float, float]:
+        reach = (8 + np.sqrt(self.effects.shape[1])) * self.total_sd
+        return max(self.total_mean - reach, 0), max(self.total_mean, 0) + reach

@@ -1,0 +1,147 @@
+"""The results that a figure draws on, loaded when first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import scipy.ndimage
+
+from bayesmake.arrays import Array
+from bayesmake.data.sample import Sample
+from bayesmake.maths.marginals import Marginal
+from bayesmake.models.base import Posterior
+from bayesmake.posterior.fit import Fit, distinguish, leading, load_fits
+from bayesmake.posterior.tables import matching, of_fit, read_table
+from bayesmake.report.figures.style import NothingToDraw
+
+MOST_FITS, MOST_PARAMETERS = 4, 6
+EXACT_DRAWS = 3_000
+BINS = 256
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One parameter's distribution, from a closed form or from draws."""
+
+    source: Marginal | Array
+
+    def quantiles(self, *levels: float) -> Array:
+        if isinstance(self.source, Marginal):
+            return self.source.quantiles(levels)[:, 0]
+        return np.quantile(self.source, levels, method="nearest")
+
+    def density(self, low: float, high: float) -> tuple[Array, Array]:
+        start, end = self.quantiles(0.0002, 0.9998)
+        start, end = max(start, low), min(end, high)
+        if not start < end:
+            return np.empty(0), np.empty(0)
+        x = np.linspace(start, end, 160)
+        if isinstance(self.source, Marginal):
+            # Averages over steps, since a density may be infinite at its edge.
+            return (x[1:] + x[:-1]) / 2, np.diff(self.source.cdf(x)) / np.diff(x)
+        # Smoothing reflects at its ends, which is right only where the draws really stop.
+        pad = 0.3 * (end - start)
+        first, last = max(start - pad, self.source.min()), min(end + pad, self.source.max())
+        counts = np.histogram((self.source - first) / (last - first), BINS, (0, 1))[0]
+        step = (last - first) / BINS
+        width = np.ptp(self.quantiles(0.25, 0.75)) * self.source.size**-0.2 / step
+        smooth = scipy.ndimage.gaussian_filter1d(counts / self.source.size, np.clip(width, 1, 20))
+        return x, np.interp((x - first) / step - 0.5, np.arange(BINS), smooth / step)
+
+
+@dataclass(frozen=True)
+class View:
+    """One group of one fit."""
+
+    fit: Fit
+    index: int
+    name: str
+
+    @cached_property
+    def rows(self) -> Sample:
+        return self.fit.sample.group(self.index)
+
+    @cached_property
+    def fitted(self) -> Posterior:
+        return self.fit.posterior(self.index, EXACT_DRAWS)
+
+    def posterior(self, parameter: str) -> Curve:
+        if self.fit.closed_form:
+            return Curve(self.fit.closed_form.select([self.index]).marginals()[parameter])
+        return Curve(self.fitted.draws[parameter].ravel())
+
+    def rows_of(self, table: pd.DataFrame) -> pd.DataFrame:
+        return matching(of_fit(table, self.fit), group=self.rows.labels[0])
+
+
+@dataclass(frozen=True)
+class Material:
+    files: dict[str, list[Path]]
+    unit: str | None
+    truth: dict[str, float]
+
+    @cached_property
+    def fits(self) -> list[Fit]:
+        return load_fits(self.files["fits"], self.files["rows"][0])
+
+    @cached_property
+    def answering(self) -> list[Fit]:
+        if fits := [fit for fit in leading(self.fits) if fit.sample.labels]:
+            return fits
+        raise NothingToDraw("No fit passed its gate, so there are no estimates to draw.")
+
+    def table(self, name: str) -> pd.DataFrame:
+        return read_table(*self.files.get(name, []))
+
+    def views(self, fits: list[Fit] | None = None, group: str | None = None) -> list[View]:
+        """The leading fits, or these, for one group: by default the first."""
+        group = self.answering[0].sample.labels[0] if group is None else group
+        fits = [fit for fit in fits or self.answering[:MOST_FITS] if group in fit.sample.labels]
+        named = fits if len(fits) > 1 else leading(self.fits)
+        return [View(fit, fit.sample.labels.index(group), distinguish(fit, named)) for fit in fits]
+
+    def one_view_per_prior(self, group: str | None = None) -> list[View]:
+        size = self.answering[0].case.sample_size
+        fits = [fit for fit in self.answering if fit.case.sample_size == size]
+        return self.views(fits[:MOST_FITS], group)
+
+    def parameters(self, views: list[View]) -> list[str]:
+        """The first few that vary in all these views, single numbers before elements."""
+        names = sorted(views[0].fit.parameters, key=lambda name: "[" in name)
+        varying = (
+            name
+            for name in names
+            if all(v.fit.closed_form or np.ptp(v.fitted.draws.get(name, 0)) for v in views)
+        )
+        return [name for name, _ in zip(varying, range(MOST_PARAMETERS), strict=False)]
+
+    def prior_source(self, view: View) -> Posterior | None:
+        if closed := view.fit.closed_prior:
+            rng = view.fit.case.stream("prior", view.rows.labels[0]).rng()
+            is_proper = closed.is_proper()
+            return Posterior(closed.select(view.index).draw(rng, 500), {}) if is_proper else None
+        entry = view.fit.prior_among(self.files["priors"])[view.rows.labels[0]]
+        return Posterior(entry.draws, entry.extras) if entry.draws else None
+
+    def priors(self, view: View) -> dict[str, Curve]:
+        """Empty if the prior is improper or was not sampled."""
+        if (source := self.prior_source(view)) is None:
+            return {}
+        if closed := view.fit.closed_prior:
+            return {name: Curve(m) for name, m in closed.select([view.index]).marginals().items()}
+        return {name: Curve(values.ravel()) for name, values in source.draws.items()}
+
+    def axis_label(self, parameter: str) -> str:
+        term = self.fits[0].case.family.terms().get(parameter)
+        return self.with_unit(parameter, term.in_unit(self.unit) if term else "")
+
+    def with_unit(self, name: str, unit: str | None = None) -> str:
+        unit = self.unit if unit is None else unit
+        return f"{name} ({unit})" if unit else name
+
+
+def of_group(view: View) -> str:
+    """The end of a caption, for a figure that shows one group of several."""
+    return f" Shown for the group {view.rows.labels[0]}." if view.rows.has_groups else ""

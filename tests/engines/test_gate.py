@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from support.fits import FEET, HEADS, garden_fit
+
+from bayesmake.config.sampling import Gate, Sampler
+from bayesmake.engines.stan.gate import convergence, judge, sample_until_sound
+from bayesmake.engines.stan.sampler import Run
+from bayesmake.models.base import StanProblem
+from bayesmake.streams import Stream
+
+ONE_CHAIN = np.array([[0], [0], [0], [1]])
+
+
+def noise(seed=1):
+    return np.random.default_rng(seed).normal(size=(4, 1000))
+
+
+def symptoms(extra=None, **statistics):
+    draws = {"a": noise()} | ({} if extra is None else {"b": extra})
+    usual = {"energy__": noise(2), "divergent__": np.zeros((4, 1000))}
+    return set(judge(Run(draws, usual | statistics, {}), convergence(draws), Gate())[1])
+
+
+@pytest.mark.parametrize(
+    ("extra", "expected"),
+    [
+        (noise(3), set()),
+        (1e-20 * noise(3), set()),
+        (np.ones((4, 1000)), set()),
+        (1 + 2.2e-16 * (noise(3) > 0).cumprod(axis=1), set()),
+        ((noise(3) > 0).astype(float), set()),
+        (noise(3) + ONE_CHAIN, {"rhat", "ess"}),
+        (1e-20 * (noise(3) + ONE_CHAIN), {"rhat", "ess"}),
+        (np.repeat([[1.0], [2], [3], [4]], 1000, axis=1), {"rhat", "ess"}),
+        (np.where(noise(3) > 3, np.nan, 1), {"not finite"}),
+    ],
+)
+def test_quantities(extra, expected):
+    assert symptoms(extra) == expected
+
+
+def test_the_samplers_own_statistics():
+    assert symptoms(divergent__=noise() > 3) == {"divergences"}
+    assert symptoms(energy__=noise().cumsum(axis=1)) == {"bfmi"}
+    assert symptoms(energy__=np.full((4, 1000), np.nan)) == {"bfmi"}
+
+
+def test_too_few_draws_are_cured_by_more():
+    (outcome,) = garden_fit(HEADS, FEET, sampler={"iter_sampling": 40}).outcomes
+    first, *_, last = outcome["attempts"]
+    assert "effective draws" in first["problems"]
+    assert last["iter_sampling"] >= 500
+    assert outcome["status"] == "ok"
+
+
+def test_divergences_are_cured_by_smaller_steps_the_same_way_each_time():
+    once, again = (garden_fit(HEADS, FEET, sampler={"adapt_delta": 0.1}).outcomes[0] for _ in "12")
+    assert once["attempts"][0]["divergences"] > 0
+    assert once["attempts"][1]["adapt_delta"] == 0.95
+    assert once["status"] == "ok"
+    assert once == again
+
+
+def test_a_short_run_that_passed_does_not_outlive_longer_ones_that_failed():
+    class DivergesWhenLong:
+        def sample(self, problem, settings, seed):
+            is_long = settings["iter_sampling"] > 1000
+            statistics = {"energy__": noise(2), "divergent__": (noise() > 3) * is_long}
+            return Run({"a": noise()}, statistics | {"treedepth__": np.ones(1)}, {})
+
+    problem = StanProblem({}, wanted_ess=10_000)
+    verdict = sample_until_sound(DivergesWhenLong(), problem, Sampler(), Gate(), Stream((1,)))
+    assert not verdict.attempts[0]["problems"]
+    assert "diverged" in verdict.reason
+
+
+def test_shallow_trees_are_deepened():
+    sampler = {"max_treedepth": 1, "iter_sampling": 300}
+    attempts = garden_fit(HEADS, FEET, sampler=sampler).outcomes[0]["attempts"]
+    assert (attempts[1]["max_treedepth"], attempts[1]["metric"]) == (3, "dense_e")
