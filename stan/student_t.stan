@@ -27,8 +27,9 @@ functions {
   }
 
   // Returns z, followed by the log Jacobian of the map from z_raw.
-  array[] real place(array[] real z_raw, array[] real sigma, data array[,] real pull,
-                     data array[,] real wall, array[] int wall_column, data array[] real give) {
+  array[] real place(array[] real z_raw, array[] real sigma, data array[,] real loading,
+                     data array[,] real boundary, array[] int boundary_column,
+                     data array[] real softness) {
     int K = size(z_raw);
     array[K + 1] real z;
     real volume = 1;
@@ -36,24 +37,24 @@ functions {
       z[k] = z_raw[k];
     }
     // With few rows the unknowns' spread follows sigma; stretching by it removes the funnel.
-    for (c in 1 : size(pull)) {
-      real shift = (sigma[c] - 1) * dot(pull[c], z);
+    for (c in 1 : size(loading)) {
+      real shift = (sigma[c] - 1) * dot(loading[c], z);
       for (k in 1 : K) {
-        z[k] += shift * pull[c, k];
+        z[k] += shift * loading[c, k];
       }
-      volume *= 1 + (sigma[c] - 1) * dot(pull[c], pull[c]);
+      volume *= 1 + (sigma[c] - 1) * dot(loading[c], loading[c]);
     }
-    // Shrink z along its ray, so that a wall at dot(wall[w], z) = 1 is approached and not hit.
-    // A wall with no give is never crossed; one with some is as soft as its column's sigma.
+    // Shrink z along its ray, so that the boundary dot(boundary[w], z) = 1 is neared, not hit.
+    // A hard boundary is never crossed; a soft one is as soft as its column's sigma.
     real factor = 1;
     real slope = 1;
-    for (w in 1 : size(wall)) {
-      real reach = dot(wall[w], z);
+    for (w in 1 : size(boundary)) {
+      real reach = dot(boundary[w], z);
       if (reach > 1e-8) {
         real shrunk = tanh(reach) / reach;
         real leak = 0;
-        if (give[w] > 0) {
-          leak = 1 - inv(1 + give[w] * sigma[wall_column[w]]);
+        if (softness[w] > 0) {
+          leak = 1 - inv(1 + softness[w] * sigma[boundary_column[w]]);
           shrunk += leak * (1 - shrunk);
         }
         if (shrunk < factor) {
@@ -92,11 +93,11 @@ data {
   // coordinates and quadrature
   array[C] real sigma_step;
   int P; // C if the unknowns follow sigma, else 0
-  array[P, K] real pull;
+  array[P, K] real loading;
   int W;
-  array[W, K] real wall;
-  array[W] int wall_column;
-  array[W] real wall_give;
+  array[W, K] real boundary;
+  array[W] int boundary_column;
+  array[W] real boundary_softness;
   int Q;
   array[Q] real node;
   array[Q] real share;
@@ -125,7 +126,7 @@ model {
   // Squaring a softplus gives both tails of a gamma a shape that the sampler likes.
   real root = log1p_exp(nu_raw + 1.5);
   real nu = fma(nu_unit, square(root), nu_min);
-  array[K + 1] real z = place(z_raw, sigma, pull, wall, wall_column, wall_give);
+  array[K + 1] real z = place(z_raw, sigma, loading, boundary, boundary_column, boundary_softness);
   real total = z[K + 1] + log(root) + nu_raw - root; // Jacobians
 
   total -= 0.5 * square(total_offset + dot(total_effect, z));
@@ -174,5 +175,6 @@ generated quantities {
     sigma[c] = exp(sigma_step[c] * sigma_raw[c]);
   }
   real nu = fma(nu_unit, square(log1p_exp(nu_raw + 1.5)), nu_min);
-  array[K + 1] real z = place(z_raw, sigma, pull, wall, wall_column, wall_give);
+  array[K] real z
+    = place(z_raw, sigma, loading, boundary, boundary_column, boundary_softness)[1 : K];
 }

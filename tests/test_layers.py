@@ -1,26 +1,46 @@
-import re
+import ast
+
+import pytest
 
 from bayesmake.resources import PACKAGE
 
 LAYERS = [
     "data",
     "maths",
-    "families",
+    "models",
     "config",
-    "stan",
-    "fitting",
-    "summaries",
+    "posterior",
+    "engines",
     "checks",
-    "figures",
     "report",
     "runtime",
 ]
+ENTRY_POINTS = ["cli", "scaffold", "loading"]
 
 
-def test_imports_point_one_way_and_only_the_runtime_knows_snakemake():
-    for level, layer in enumerate(LAYERS[:-1]):
-        for module in (PACKAGE / layer).rglob("*.py"):
-            imported = re.findall(r"(?:from|import) (?:bayesmake\.)?(\w+)", module.read_text())
-            upward = re.findall(r"from bayesmake\.(\w+)", module.read_text())
-            assert set(upward).isdisjoint(LAYERS[level + 1 :]), module
-            assert "snakemake" not in imported, module
+def imported(module):
+    for node in ast.walk(ast.parse(module.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def parts_imported(modules):
+    names = {name for module in modules for name in imported(module)}
+    return {name.removeprefix("bayesmake.").split(".")[0] for name in names}
+
+
+def test_every_folder_is_a_layer():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_one_way_and_only_the_runtime_knows_snakemake(layer):
+    above = [*LAYERS[LAYERS.index(layer) + 1 :], *ENTRY_POINTS, "snakemake" * (layer != "runtime")]
+    assert parts_imported((PACKAGE / layer).rglob("*.py")).isdisjoint(above)
+
+
+def test_the_shared_modules_import_no_layer():
+    shared = [it for it in PACKAGE.glob("[!_]*.py") if it.stem not in ENTRY_POINTS]
+    assert parts_imported(shared).isdisjoint(LAYERS)

@@ -7,8 +7,8 @@ from outcomes import Row, Trial, compared, disagreement
 from processes import CORES
 from sides import contender, own_program, peer_executable, posterior, rebuild, write_study
 
-from bayesmake.checks.refits import DRAWS_PER_CHAIN
 from bayesmake.config.sampling import Gate
+from bayesmake.engines.stan.engine import REFIT_DRAWS_PER_CHAIN
 from bayesmake.engines.stan.gate import MIN_BFMI, MOST_ATTEMPTS
 
 ROWS = 40
@@ -55,7 +55,7 @@ def calibration(trial: Trial) -> list[Row]:
     request = _plain_model() | {
         "replicates": looped,
         "rows": ROWS,
-        "draws": DRAWS_PER_CHAIN,
+        "draws": REFIT_DRAWS_PER_CHAIN,
         "attempts": MOST_ATTEMPTS,
         "gate": Gate().model_dump() | {"min_bfmi": MIN_BFMI},
     }
@@ -72,8 +72,9 @@ def calibration(trial: Trial) -> list[Row]:
         for coverage, n in ((ours["coverage"], count), (theirs.mean(), looped))
     )
     note = (
-        f"{OURS} {LOOP}: 4 chains of {DRAWS_PER_CHAIN} draws, our gate computed by ArviZ, and up "
-        f"to {MOST_ATTEMPTS} attempts. It is timed on {looped} replicates and, but for its "
+        f"{OURS} {LOOP}: 4 chains of {REFIT_DRAWS_PER_CHAIN} draws, our gate computed by "
+        f"ArviZ, and up to {MOST_ATTEMPTS} attempts. It is timed on {looped} replicates and, "
+        "but for its "
         "start-up, scaled. Coverages are compared. Replicates that never passed: "
         f"{ours['failed'].max()} of our {count}, {looped - theirs.size().max()} of their {looped}."
     )

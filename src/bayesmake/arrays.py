@@ -6,26 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Draws = dict[str, Array]
-"""Parameter name to its draws: (chain, draw) from a fit, flat elsewhere."""
-
-
-def flattened(draws: Draws) -> Draws:
-    return {name: values.ravel() for name, values in draws.items()}
-
-
-def count(draws: Draws) -> int:
-    return next((values.size for values in draws.values()), 0)
+Values = dict[str, Array]
+"""Arrays by name; of parameters, with an entry for each draw and no chains."""
 
 
 def evenly_spaced(size: int, most: int) -> Array:
     """Up to `most` positions spread over a sequence of this size."""
     return np.linspace(0, size - 1, min(size, most)).astype(int)
-
-
-def thinned(draws: Draws, most: int) -> Draws:
-    kept = evenly_spaced(count(draws), most)
-    return {name: values.ravel()[kept] for name, values in draws.items()}
 
 
 def standardised(values: Array) -> Array:

@@ -3,6 +3,7 @@
 import argparse
 import re
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 from bayesmake import __version__
@@ -38,6 +39,14 @@ def _parser() -> argparse.ArgumentParser:
         "--profile profiles/slurm, or a target: data, priors, fits, summaries, checks, figures, "
         "report, or a file under results/.",
     )
+    clean = commands.add_parser(
+        "clean", help="show the store's size, and free the fits that the config does not use"
+    )
+    clean.add_argument("-d", "--directory", type=Path, default=".", metavar="DIR", help="the study")
+    clean.add_argument("-n", "--dry-run", action="store_true", help="only show what would be freed")
+    clean.add_argument(
+        "--configfile", nargs="+", type=Path, default=[], metavar="FILE", help="as for run"
+    )
     return parser
 
 
@@ -62,6 +71,24 @@ def main() -> None:
         return
     parser = _parser()
     options = parser.parse_args(arguments)
+    try:
+        _clean(options) if options.command == "clean" else _init(parser, options)
+    except UserError as error:
+        sys.exit(printable(f"Error: {error}"))
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}.")
+
+
+def _clean(options: argparse.Namespace) -> None:
+    from bayesmake.runtime.cleaning import clean
+
+    config_files = [path.absolute() for path in options.configfile]
+    with chdir(options.directory):
+        for line in clean(config_files, options.dry_run):
+            print(printable(line))
+
+
+def _init(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     if bool(options.data) != bool(options.column):
         parser.error("--data and --column go together")
     reading = {key: it for key in READING_OPTIONS if (it := getattr(options, key)) is not None}
@@ -74,6 +101,6 @@ def main() -> None:
     try:
         print(init(options.folder, options.data, options.column, reading))
     except UserError as error:
-        sys.exit(printable(f"Error: {_with_options(str(error))}"))
+        raise UserError(_with_options(str(error))) from None
     except OSError as error:
         sys.exit(f"Error: cannot write {error.filename}: {error.strerror}.")

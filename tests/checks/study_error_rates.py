@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from scipy import stats
 from support import scenarios
-from support.fits import HOW, case_of, exact_fit, grouped, stan_fit
+from support.fits import case_of, exact_fit, grouped, stan_fit
 from support.scenarios import alarms
 
 from bayesmake.checks import calibration, independence
 from bayesmake.checks.agreement import engine_agreement
-from bayesmake.checks.refits import Refitter
+from bayesmake.engines.exact import ExactEngine
 from bayesmake.posterior.fit import Fit
 from bayesmake.streams import Stream
 
@@ -103,7 +103,7 @@ def test_power_of_engine_agreement_on_stan():
         y = rng.normal(size=shape)
         fit = stan_fit("normal", grouped(y=y), column="y")
         error = y.std(axis=1, ddof=1, keepdims=True) / np.sqrt(shape[1])
-        shifted = exact_fit("normal", grouped(y=y + 0.2 * error), column="y").closed_form
+        shifted = exact_fit("normal", grouped(y=y + 0.2 * error), column="y").posterior.form
         return np.mean(["flagged" in set(t["status"]) for t in engine_agreement(fit, shifted)])
 
     assert measure("`engine_agreement`: mean 0.2 standard errors off", 20, rate)[-1] > 0.9
@@ -111,14 +111,17 @@ def test_power_of_engine_agreement_on_stan():
 
 @pytest.mark.parametrize("width", [1, 0.7])
 def test_calibration(width):
-    def refit(*problem):
-        mu = Refitter(None, HOW)(*problem)["mu"]
-        return {"mu": mu.mean() + width * (mu - mu.mean())}
+    class Narrowed(ExactEngine):
+        def refit(self, *problem):
+            mu = super().refit(*problem)["mu"]
+            return {"mu": mu.mean() + width * (mu - mu.mean())}
 
     def is_flagged(name, y):
         keys = {"analysis": name, "column": "y", "sigma": 1}
         case = case_of("normal_known_variance", grouped(y=[y]), {"mu0": 0, "kappa0": 1}, **keys)
-        ranks = calibration.rank_replicates(Fit(case, "exact", []), range(200), refit, 0.95)
+        ranks = calibration.rank_replicates(
+            Fit(case, "exact", {}, None), range(200), Narrowed(), 0.95
+        )
         return calibration.judge_ranks(ranks)["status"].item() == "flagged"
 
     def rate(rng, shape):

@@ -1,10 +1,10 @@
 import pytest
-from support.fits import ARTICLE_PRIOR, CRABS, FEET, HEADS, HOW, case_of, stan_for
+from support.fits import ARTICLE_PRIOR, CRABS, FEET, HEADS, case_of, stan_engine
 from support.study import GARDEN
 
 from bayesmake.checks.calibration import judge_ranks, rank_replicates
-from bayesmake.checks.refits import Refitter
 from bayesmake.data.sample import Sample
+from bayesmake.engines.exact import ExactEngine
 from bayesmake.models.normal import NormalInverseGamma
 from bayesmake.posterior.fit import Fit
 from bayesmake.report.findings import of_calibration
@@ -12,6 +12,7 @@ from bayesmake.report.findings import of_calibration
 CRAB_ROWS = Sample.of(y=CRABS)
 COUNTS = Sample.of(y=[3, 5, 4], n=[10, 20, 9])
 INFORMED = {"mu0": 28, "kappa0": 50, "sigma0": 14, "nu0": 50}
+CLUMPED = {"mu": {"low": 1, "high": 50}, "shape": {"low": 0.5, "high": 20}}
 CASES = {
     "normal": case_of("normal", CRAB_ROWS, INFORMED, column="y"),
     "known": case_of(
@@ -20,16 +21,16 @@ CASES = {
     "binomial": case_of("binomial", COUNTS, successes="y", trials="n"),
     "poisson": case_of("poisson", COUNTS, {"shape": 2, "rate": 4}, column="y", exposure="n"),
     "student_t": case_of("student_t", CRAB_ROWS.first(20), column="y"),
+    "clumped": case_of("negative_binomial", CRAB_ROWS.first(20), CLUMPED, column="y"),
     "garden": case_of(
         "student_t_totals", Sample.of(heads=HEADS, feet=FEET), ARTICLE_PRIOR, kinds=GARDEN
     ),
 }
 
 
-def verdicts(case, engine, replicates, how=HOW):
-    stan = stan_for(case.family.stan_program()) if engine == "stan" else None
-    fit = Fit(case, engine, [])
-    ranks = rank_replicates(fit, range(replicates), Refitter(stan, how), 0.95)
+def verdicts(case, engine, replicates, **how):
+    refitter = stan_engine(case, **how) if engine == "stan" else ExactEngine()
+    ranks = rank_replicates(Fit(case, engine, {}, None), range(replicates), refitter, 0.95)
     return of_calibration(judge_ranks(ranks))
 
 
@@ -37,10 +38,10 @@ def verdicts(case, engine, replicates, how=HOW):
     ("name", "engine", "replicates"),
     [
         *((name, "exact", 1000) for name in ("normal", "known", "binomial", "poisson")),
-        *((name, "stan", 100) for name in ("normal", "student_t", "garden")),
+        *((name, "stan", 100) for name in ("normal", "student_t", "clumped", "garden")),
     ],
 )
-def test_every_family_is_calibrated(name, engine, replicates):
+def test_every_model_is_calibrated(name, engine, replicates):
     table = verdicts(CASES[name], engine, replicates)
     assert set(table["status"]) == {"ok"}
     assert set(table["replicates"]) == {replicates}
@@ -74,7 +75,7 @@ def test_one_replicate_could_show_nothing():
 
 
 def test_replicates_that_fail_the_gate_are_counted():
-    impossible = HOW | {"gate": {"min_ess": 1e9}, "sampler": {"chains": 2}}
-    table = verdicts(CASES["normal"], "stan", 2, impossible)
+    impossible = {"gate": {"min_ess": 1e9}, "sampler": {"chains": 2}}
+    table = verdicts(CASES["normal"], "stan", 2, **impossible)
     assert set(table["failed"]) == {2}
     assert set(table["status"]) == {"flagged"}

@@ -3,10 +3,16 @@ import pytest
 from scipy import stats
 from support.fits import exact_fit, stan_fit
 
-from bayesmake.checks.comparison import _leave_one_out, compare
+from bayesmake.checks import comparison
+from bayesmake.checks.comparison import _leave_one_out
 from bayesmake.data.sample import Sample
+from bayesmake.report.comparisons import with_messages
 
 Y = np.random.default_rng(1).normal(10, 1, 40)
+
+
+def compare(name, fits):
+    return with_messages(comparison.compare(name, fits))
 
 
 def both(y):

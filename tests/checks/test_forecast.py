@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 from scipy import stats
-from support.fits import CRABS, FEET, HEADS, case_of, exact_fit, garden_fit, stan_fit
+from support.fits import CRABS, FEET, HEADS, exact_fit, garden_fit, stan_fit, student_t
 from support.oracle import student_t_interval
 
 from bayesmake.checks.forecast import EXACT_REPLICATES, forecast
@@ -48,7 +48,7 @@ def test_a_rare_event_is_simulated_at_the_real_size(model):
 
 def test_a_student_t_forecast_far_ahead_follows_the_fisher_information():
     fit = stan_fit("student_t", Sample.of(y=CRABS[:20]), column="y")
-    n, draws = table_for(fit, "mu", 0.01)["required_n"][0], fit.posterior(0, 0).draws
+    n, draws = table_for(fit, "mu", 0.01)["required_n"][0], fit.draws("").variables
     widths = 2 * 1.96 * draws["sigma"] * np.sqrt((draws["nu"] + 3) / (draws["nu"] + 1) / n)
     assert np.mean(widths <= 0.01) == pytest.approx(0.8, abs=4.5 * np.sqrt(0.8 * 0.2 / 200))
 
@@ -57,7 +57,7 @@ def test_a_student_t_forecast_far_ahead_follows_the_fisher_information():
     "y", [[10.1] * 12, [10.1] * 8 + [10.2, 10.0], [1.0, 2.3, 2.9, 14]], ids=str
 )
 def test_a_futures_interval_is_the_quadratures(y):
-    model = case_of("student_t", None, column="y").family.filled_in(None, Sample.of(y=y))
+    model = student_t(y).density
     start, step = (y[0], np.std(y) + 0.02, 10), 2 * model.columns[0].half_step
     (mu,), _, _ = importance_draws(model, start, 4000, np.random.default_rng(1))
     ends = student_t_interval(y, model.total_mean, model.total_sd, model.sigma_scales[0], step)
@@ -74,7 +74,7 @@ def test_a_target_that_is_already_met():
 def test_the_first_survey_foresees_the_width_after_the_second():
     table = table_for(garden_fit(HEADS[:20], FEET[:20]), "cranes", 10)
     seen = np.ptp(
-        np.quantile(garden_fit(HEADS, FEET).posterior(0, 0).draws["cranes"], [0.025, 0.975])
+        np.quantile(garden_fit(HEADS, FEET).draws("").variables["cranes"], [0.025, 0.975])
     )
     at_40 = table.query("total_n == 40").iloc[0]
     assert at_40.width_low < seen < at_40.width_high < table["width_median"][0]

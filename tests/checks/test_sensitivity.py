@@ -21,7 +21,7 @@ def known_variance(kappa0):
 
 def test_closed_form_matches_arviz_on_ideal_draws():
     fit = known_variance(50)
-    draws = fit.closed_form.marginals()["mu"].quantiles((np.arange(4000) + 0.5) / 4000)[:, 0]
+    draws = fit.posterior.form.marginals()["mu"].quantiles((np.arange(4000) + 0.5) / 4000)[:, 0]
     draws = np.random.default_rng(1).permutation(draws)
     expected = by_arviz(draws, stats.norm.logpdf(draws, 28, 7 / np.sqrt(50)))
     # The measure depends a little on how far the draws, or the grid, reach.
@@ -37,8 +37,8 @@ def test_it_fires_on_a_strong_prior_and_not_on_a_weak_one():
 
 def test_draws_match_arviz_and_fire_on_a_strong_prior():
     fit = stan_fit("student_t", Sample.of(y=CRABS), {"mu": {"mean": 28, "sd": 1}}, column="y")
-    draws = {name: values.ravel() for name, values in fit.posterior(0, 0).draws.items()}
-    scale = fit.case.family.filled_in(fit.case.prior, fit.sample).sigma_scales[0]
+    draws = {name: values.ravel() for name, values in fit.draws("").variables.items()}
+    scale = fit.model.density.sigma_scales[0]
     log_prior = stats.norm.logpdf(draws["mu"], 28, 1) + stats.t.logpdf(draws["sigma"], 3, 0, scale)
     row = checks_of(fit).query("check == @CHECK and subject == 'mu'").iloc[0]
     assert row.value == pytest.approx(by_arviz(draws["mu"], log_prior), rel=0.01)
@@ -58,6 +58,6 @@ def test_leaning_on_the_default_prior_is_a_note():
 def test_engine_agreement_notices_a_small_shift():
     fit = stan_fit("normal", Sample.of(y=CRABS), column="y")
     assert not flagged(fit, "engine_agreement")
-    other = exact_fit("normal", Sample.of(y=CRABS + 0.1), column="y").closed_form
+    other = exact_fit("normal", Sample.of(y=CRABS + 0.1), column="y").posterior.form
     (table,) = engine_agreement(fit, other)
     assert list(table["status"]) == ["flagged", "ok", "ok"]

@@ -11,7 +11,7 @@ from bayesmake.errors import UserError
 
 DATA = b"y\n1.5\n2.5\n"
 DIGEST = hashlib.sha256(DATA).hexdigest()
-PACKED = gzip.compress(DATA)
+PACKED = gzip.compress(DATA, mtime=0)
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -1,11 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
-from support.fits import FEET, HEADS, garden_fit
+from support.fits import FEET, HEADS, garden_fit, scratch
 
 from bayesmake.config.sampling import Gate, Sampler
-from bayesmake.engines.stan.gate import convergence, judge, sample_until_sound
-from bayesmake.engines.stan.sampler import Run
-from bayesmake.models.base import StanProblem
+from bayesmake.draws import Draws
+from bayesmake.engines.stan.gate import convergence, judge, sample_with_retries
+from bayesmake.models.stan_problem import StanProblem
+from bayesmake.posterior.archive import Chains
+from bayesmake.runtime.fit_store import FitStore
 from bayesmake.streams import Stream
 
 ONE_CHAIN = np.array([[0], [0], [0], [1]])
@@ -18,7 +22,8 @@ def noise(seed=1):
 def symptoms(extra=None, **statistics):
     draws = {"a": noise()} | ({} if extra is None else {"b": extra})
     usual = {"energy__": noise(2), "divergent__": np.zeros((4, 1000))}
-    return set(judge(Run(draws, usual | statistics, {}), convergence(draws), Gate())[1])
+    run = Chains(Draws(draws), usual | statistics, convergence(draws))
+    return {kind for kind, _ in judge(run, Gate())[1]}
 
 
 @pytest.mark.parametrize(
@@ -46,19 +51,21 @@ def test_the_samplers_own_statistics():
 
 
 def test_too_few_draws_are_cured_by_more():
-    (outcome,) = garden_fit(HEADS, FEET, sampler={"iter_sampling": 40}).outcomes
-    first, *_, last = outcome["attempts"]
-    assert "effective draws" in first["problems"]
+    outcome = garden_fit(HEADS, FEET, sampler={"iter_sampling": 40}).outcomes[""]
+    first, *_, last = outcome.attempts
+    assert "ess" in first["problems"]
     assert last["iter_sampling"] >= 500
-    assert outcome["status"] == "ok"
+    assert outcome.status == "ok"
 
 
 def test_divergences_are_cured_by_smaller_steps_the_same_way_each_time():
-    once, again = (garden_fit(HEADS, FEET, sampler={"adapt_delta": 0.1}).outcomes[0] for _ in "12")
-    assert once["attempts"][0]["divergences"] > 0
-    assert once["attempts"][1]["adapt_delta"] == 0.95
-    assert once["status"] == "ok"
-    assert once == again
+    stores = FitStore(scratch("first")), FitStore(scratch("second"))
+    fits = (garden_fit(HEADS, FEET, sampler={"adapt_delta": 0.1}, store=it) for it in stores)
+    once, again = (fit.outcomes[""] for fit in fits)
+    assert once.attempts[0]["divergences"] > 0
+    assert once.attempts[1]["adapt_delta"] == 0.95
+    assert once.status == "ok"
+    assert Path(once.chains).read_bytes() == Path(again.chains).read_bytes()
 
 
 def test_a_short_run_that_passed_does_not_outlive_longer_ones_that_failed():
@@ -66,15 +73,17 @@ def test_a_short_run_that_passed_does_not_outlive_longer_ones_that_failed():
         def sample(self, problem, settings, seed):
             is_long = settings["iter_sampling"] > 1000
             statistics = {"energy__": noise(2), "divergent__": (noise() > 3) * is_long}
-            return Run({"a": noise()}, statistics | {"treedepth__": np.ones(1)}, {})
+            return Chains(
+                Draws({"a": noise()}), statistics | {"treedepth__": np.ones(1), "lp__": 0}
+            )
 
     problem = StanProblem({}, wanted_ess=10_000)
-    verdict = sample_until_sound(DivergesWhenLong(), problem, Sampler(), Gate(), Stream((1,)))
+    verdict = sample_with_retries(DivergesWhenLong(), problem, Sampler(), Gate(), Stream((1,)))
     assert not verdict.attempts[0]["problems"]
-    assert "diverged" in verdict.reason
+    assert verdict.problems[0].kind == "divergences"
 
 
 def test_shallow_trees_are_deepened():
     sampler = {"max_treedepth": 1, "iter_sampling": 300}
-    attempts = garden_fit(HEADS, FEET, sampler=sampler).outcomes[0]["attempts"]
+    attempts = garden_fit(HEADS, FEET, sampler=sampler).outcomes[""].attempts
     assert (attempts[1]["max_treedepth"], attempts[1]["metric"]) == (3, "dense_e")

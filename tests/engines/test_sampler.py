@@ -4,9 +4,10 @@ from support.fits import scratch, stan_for
 from support.study import MEANS
 
 from bayesmake.engines.stan import sampler
+from bayesmake.engines.stan.console import Refused
 from bayesmake.errors import UserError
-from bayesmake.models.base import StanProblem
-from bayesmake.posterior.archive import Archive, Entry, write_archive
+from bayesmake.models.stan_problem import StanProblem
+from bayesmake.posterior.archive import read_chains, write_chains
 
 POINTWISE = ("y_rep", "log_lik", "lprior")
 
@@ -14,7 +15,9 @@ POINTWISE = ("y_rep", "log_lik", "lprior")
 def problem(rows, **data):
     y = np.random.default_rng(1).normal(size=rows)
     usual = {"N": rows, "S": 2, "site": 1 + np.arange(rows) % 2, "y": y}
-    return StanProblem(usual | {"prior_only": 0, "spread": 1, "fault": 0} | data, extras=POINTWISE)
+    return StanProblem(
+        usual | {"prior_only": 0, "spread": 1, "fault": 0} | data, pointwise=POINTWISE
+    )
 
 
 @pytest.mark.parametrize(("rows", "draws"), [(1, 10), (8, 1000), (8, 3000), (700, 400)])
@@ -30,11 +33,11 @@ def test_every_stored_array_is_what_cmdstan_wrote(rows, draws, monkeypatch):
     monkeypatch.setattr(sampler, "_read", also_by_numpy)
     settings = {"chains": 4, "iter_warmup": 100, "iter_sampling": draws}
     run, path = stan_for(MEANS).sample(problem(rows), settings, 1), scratch("0.h5")
-    write_archive(path, [("", Entry({}, run.draws, extras=run.extras))])
-    stored = Archive([path])[""]
+    write_chains(path, run, {})
+    stored = read_chains(path).draws
     for name in POINTWISE:
-        assert np.array_equal(stored.extras[name][()], theirs.pop(name)), name
-    parameters = np.column_stack([values.ravel() for values in stored.draws.values()])
+        assert np.array_equal(stored.pointwise[name][()], theirs.pop(name)), name
+    parameters = np.column_stack([values.ravel() for values in stored.elements.values()])
     assert np.array_equal(parameters, np.hstack(list(theirs.values())))
 
 
@@ -45,6 +48,6 @@ def test_running_out_of_memory_is_not_a_failed_fit(fault):
 
 
 def test_stans_own_words_reach_the_log(capsys):
-    with pytest.raises(sampler.Refused, match="the spread is negative: -1"):
+    with pytest.raises(Refused, match="the spread is negative: -1"):
         stan_for(MEANS).sample(problem(2, spread=-1), {"iter_sampling": 10}, 1)
     assert "the spread is negative: -1" in capsys.readouterr().out

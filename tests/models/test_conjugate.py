@@ -97,8 +97,9 @@ def rows_of(values):
 def test_two_batches_equal_one_and_order_does_not_matter(model, first, second):
     keys, prior = MODELS[model]
     case = case_of(model, rows_of(first), prior, **keys)
-    twice = case.family.update(case.family.posterior(case.prior, rows_of(first)), rows_of(second))
-    once = case.family.posterior(case.prior, rows_of(second + first))
+    twice = case.model.with_rows(rows_of(first)).closed_posterior()
+    twice = twice.updated(case.model.with_rows(rows_of(second)).statistics())
+    once = case.model.with_rows(rows_of(second + first)).closed_posterior()
     for name, values in vars(once).items():
         assert getattr(twice, name) == pytest.approx(values)
 
@@ -108,9 +109,9 @@ def test_groups_are_fitted_as_if_alone_and_draws_follow_the_marginals(model):
     keys, prior = MODELS[model]
     y = np.random.default_rng(1).integers(0, 30, (3, 6))
     fit = exact_fit(model, grouped(y=y, n=np.full_like(y, 30)), prior, **keys)
-    alone = exact_fit(model, rows_of(y[2]), prior, **keys).closed_form
+    alone = exact_fit(model, rows_of(y[2]), prior, **keys).posterior.form
     for name, marginal in alone.marginals().items():
-        levels = marginal.cdf(fit.posterior(2, 20_000).draws[name].ravel())
+        levels = marginal.cdf(fit.draws("g2", 20_000).variables[name].ravel())
         assert stats.kstest(levels, "uniform").pvalue > 1e-4
 
 
@@ -157,10 +158,10 @@ def test_the_reference_prior_needs_spread(y, words):
 )
 def test_stan_gives_the_closed_form(y, prior):
     fit = stan_fit("normal", Sample.of(y=y), prior, column="y")
-    ess = fit.outcomes[0]["attempts"][-1]["min_ess_tail"]
-    exact = exact_fit("normal", Sample.of(y=y), prior, column="y").closed_form
+    ess = fit.outcomes[""].attempts[-1]["min_ess_tail"]
+    exact = exact_fit("normal", Sample.of(y=y), prior, column="y").posterior.form
     for name, marginal in exact.marginals().items():
-        levels = marginal.cdf(fit.posterior(0, 0).draws[name])
+        levels = marginal.cdf(fit.draws("").variables[name])
         for level in (0.05, 0.5, 0.95):
             error = np.sqrt(level * (1 - level) / ess)
             assert np.mean(levels < level) == pytest.approx(level, abs=4.5 * error)
@@ -178,7 +179,7 @@ def test_three_slips_explain_the_published_probability():
 
         return 100 * stats.invgamma(125, scale=squares / 2).expect(given_variance, lb=30, ub=200)
 
-    ours = exact_fit("normal", Sample.of(y=CRABS), INFORMED, column="y").closed_form
+    ours = exact_fit("normal", Sample.of(y=CRABS), INFORMED, column="y").posterior.form
     assert 100 * ours.marginals()["mu"].sf(32)[0] == pytest.approx(probability())
     singly = [
         probability(),

@@ -1,14 +1,16 @@
+import re
+
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 from scipy import integrate, stats
-from support.fits import ARTICLE_PRIOR, FEET, HEADS, case_of, garden_fit, stan_fit
+from support.fits import ARTICLE_PRIOR, FEET, HEADS, case_of, garden_fit, stan_fit, student_t
 from support.oracle import garden_posterior, midpoints, student_t_interval
 from support.study import GARDEN
 
 from bayesmake.data.sample import Sample
-from bayesmake.errors import UserError
 from bayesmake.posterior.whole_numbers import whole_numbers
+from bayesmake.report.remarks import describe
 
 RNG = np.random.default_rng(1)
 NO_TURTLES = np.round(50 + 2 * RNG.normal(size=30)), np.round(99 + 4 * RNG.normal(size=30))
@@ -39,10 +41,10 @@ def assert_matches(draws, mean, sd):
 def test_stans_coordinates_leave_the_posterior_unchanged(name):
     data, cranes, turtles, half_steps = CASES[name]
     fit = garden_fit(*data)
-    assert fit.outcomes[0]["attempts"][-1]["min_ess_bulk"] >= 4000
+    assert fit.outcomes[""].attempts[-1]["min_ess_bulk"] >= 4000
     _, moments = garden_posterior(*data, midpoints(*cranes), midpoints(*turtles), half_steps)
     for parameter, (mean, sd) in moments.items():
-        assert_matches(fit.posterior(0, 0).draws[parameter], mean, sd)
+        assert_matches(fit.draws("").variables[parameter], mean, sd)
 
 
 def test_the_oracle_gives_the_known_figures():
@@ -68,7 +70,7 @@ def test_whole_numbers_match_brute_force(name):
 def test_whole_numbers_are_skipped_when_counts_are_very_uncertain():
     rng = np.random.default_rng(2)
     fit = garden_fit(9600 + 300 * rng.normal(size=10), 27200 + 900 * rng.normal(size=10), None)
-    assert fit.outcomes[0]["status"] == "ok"
+    assert fit.outcomes[""].status == "ok"
     assert whole_numbers(fit, [0], 0.95).empty
 
 
@@ -91,7 +93,7 @@ def test_prior_draws_of_the_total_follow_its_density():
     case = case_of(
         "student_t_totals", Sample.of(heads=HEADS, feet=FEET), ARTICLE_PRIOR, kinds=GARDEN
     )
-    draws = case.family.draw_prior(case.prior, case.sample, np.random.default_rng(4), 10**6)
+    draws = case.model.draw_prior(np.random.default_rng(4), 10**6)
     total = draws["cranes"] + draws["turtles"]
 
     def moment(power):
@@ -109,8 +111,8 @@ def test_prior_draws_of_the_total_follow_its_density():
 @pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e9, 0), (1, 1e9), (1e-3, -1e6)])
 def test_default_student_t_ignores_unit_and_origin(unit, origin):
     y = np.random.default_rng(5).standard_t(4, 25)
-    plain = stan_fit("student_t", Sample.of(y=y), column="y").posterior(0, 0).draws
-    moved = stan_fit("student_t", Sample.of(y=origin + unit * y), column="y").posterior(0, 0).draws
+    plain = stan_fit("student_t", Sample.of(y=y), column="y").draws("").variables
+    moved = stan_fit("student_t", Sample.of(y=origin + unit * y), column="y").draws("").variables
     back = {"mu": (moved["mu"] - origin) / unit, "sigma": moved["sigma"] / unit, "nu": moved["nu"]}
     for name, draws in back.items():
         error = np.hypot(array_stats.mcse(draws), array_stats.mcse(plain[name]))
@@ -119,14 +121,14 @@ def test_default_student_t_ignores_unit_and_origin(unit, origin):
 
 def test_student_t_treats_tied_readings_as_rounded():
     fit = stan_fit("student_t", Sample.of(y=[5.1] * 20), column="y")
-    mu = fit.posterior(0, 0).draws["mu"]
+    mu = fit.draws("").variables["mu"]
     assert 5.05 < np.quantile(mu, 0.01) < 5.08 < 5.12 < np.quantile(mu, 0.99) < 5.15
-    assert "step of 0.1" in fit.case.family.remarks(None, fit.sample)[0]
-    assert not fit.case.family.remarks(None, Sample.of(y=[5.1, 5.1, 5.2, 5.3, 4.9]))
+    assert "step of 0.1" in describe(fit.model.remarks())
+    assert not student_t([5.1, 5.1, 5.2, 5.3, 4.9]).remarks()
 
 
 def oracle_interval(y, step):
-    model = case_of("student_t", None, column="y").family.filled_in(None, Sample.of(y=y))
+    model = student_t(y).density
     return student_t_interval(y, model.total_mean, model.total_sd, model.sigma_scales[0], step)
 
 
@@ -134,7 +136,7 @@ def oracle_interval(y, step):
     "y", [[10.1] * 8 + [10.2, 10.0333], [1010] * 8 + [1020, 1000], [1.0, 2.3]], ids=str
 )
 def test_stan_gives_the_quadratures_interval_for_ties_and_for_two_rows(y):
-    mu = stan_fit("student_t", Sample.of(y=y), column="y").posterior(0, 0).draws["mu"]
+    mu = stan_fit("student_t", Sample.of(y=y), column="y").draws("").variables["mu"]
     step = {10.1: 0.1, 1010: 10, 1: 0}[y[0]]
     for level, end in zip((0.025, 0.975), oracle_interval(y, step), strict=True):
         below = (mu < end).astype(float)
@@ -147,20 +149,19 @@ def test_stan_gives_the_quadratures_interval_for_ties_and_for_two_rows(y):
 )
 def test_no_further_tie_makes_the_answer_jump(others):
     """Whichever likelihood is chosen, the interval is that of always counting the rounding."""
-    family, widths = case_of("student_t", None, column="y").family, []
+    widths = []
     for ties in range(3, 8):
         y = [10.1] * ties + others[: 10 - ties]
-        chosen = 2 * family.filled_in(None, Sample.of(y=y)).columns[0].half_step
+        chosen = 2 * student_t(y).readings["y"].half_step
         widths.append(np.ptp(oracle_interval(y, chosen)))
         assert widths[-1] == pytest.approx(np.ptp(oracle_interval(y, 0.1)), rel=0.05)
     assert np.all(np.abs(np.diff(np.log(widths))) < np.log(2))
 
 
 def test_an_open_step_is_asked_for():
-    rows = Sample.of(y=[10.1] * 9 + [10.03])
-    with pytest.raises(UserError, match=r"to 0\.01, or to 0\.1 .* 'resolution'"):
-        stan_fit("student_t", rows, column="y")
-    assert case_of("student_t", rows, column="y", resolution=0.1).obstacles == [""]
+    y = [10.1] * 9 + [10.03]
+    assert re.search(r"to 0\.01, or to 0\.1 .* 'resolution'", describe(student_t(y).obstacles()))
+    assert student_t(y, resolution=0.1).obstacles() == [None]
 
 
 @pytest.mark.parametrize("size", [2, 3, 4, 6])

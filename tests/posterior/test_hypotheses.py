@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 from support.fits import FEET, HEADS, exact_fit, garden_fit, grouped, priors_of, stan_fit
@@ -8,13 +7,13 @@ from bayesmake.data.sample import Sample
 from bayesmake.errors import UserError
 from bayesmake.posterior.contrasts import contrast
 from bayesmake.posterior.hypotheses import weigh_hypotheses
-from bayesmake.posterior.whole_numbers import whole_numbers
+from bayesmake.posterior.whole_numbers import weigher, whole_numbers
 
 Y = np.array([4.1, 5.3, 3.8, 6.0, 4.9, 5.5])
 
 
-def weighed(fit, text, whole=None):
-    return weigh_hypotheses(fit, [text], priors_of(fit), whole or pd.DataFrame(), 20_000).iloc[0]
+def weighed(fit, text):
+    return weigh_hypotheses(fit, [text], priors_of(fit), 20_000).iloc[0]
 
 
 def test_bounds_on_one_parameter_are_exact_even_far_in_the_tail():
@@ -50,7 +49,7 @@ def test_two_parameters_are_simulated_and_no_default_prior_has_a_bayes_factor():
 def test_no_bayes_factor_rests_on_a_prior_that_came_from_the_data(prior, with_factors):
     fit = stan_fit("student_t", Sample.of(y=Y), prior, column="y")
     texts = ["mu > 5", "sigma > 1", "nu > 20", "mu / sigma > 5"]
-    table = weigh_hypotheses(fit, texts, priors_of(fit), pd.DataFrame(), 100)
+    table = weigh_hypotheses(fit, texts, priors_of(fit), 100)
     assert list(table.dropna(subset="bayes_factor")["hypothesis"]) == with_factors
 
 
@@ -63,7 +62,9 @@ def test_a_prior_in_units_of_the_samples_sd_has_no_bayes_factor():
 def test_hypotheses_about_kinds_use_whole_numbers():
     fit = garden_fit(HEADS, FEET)
     texts = ["turtles > 40", "turtles > 40 and nu > 0", "cranes == 56"]
-    rows = weigh_hypotheses(fit, texts, priors_of(fit), whole_numbers(fit, [0], 0.95), 20_000)
+    rows = weigh_hypotheses(
+        fit, texts, priors_of(fit), 20_000, weigher(fit, whole_numbers(fit, [0], 0.95), 20_000)
+    )
     assert list(rows["basis"]) == ["whole numbers", "draws", "whole numbers"]
     assert list(rows["probability"].round(2)[[0, 2]]) == [0.35, 0.64]
     assert rows["probability"][1] == pytest.approx(0.867, abs=0.003 + 4.5 * rows["mcse"][1])

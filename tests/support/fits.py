@@ -8,20 +8,20 @@ from pathlib import Path
 import numpy as np
 
 from bayesmake.checks.suite import check_fit
+from bayesmake.config.sampling import Gate, Sampler
 from bayesmake.data.sample import Sample
-from bayesmake.engines.exact import fit_exactly
-from bayesmake.engines.stan.engine import sample_groups
+from bayesmake.engines.exact import ExactEngine
+from bayesmake.engines.stan.engine import StanEngine
 from bayesmake.engines.stan.program import Program
 from bayesmake.engines.stan.sampler import Stan
-from bayesmake.posterior.archive import Archive, write_archive
 from bayesmake.posterior.case import Case
-from bayesmake.posterior.fit import Fit
-from bayesmake.posterior.prior import sample_priors
+from bayesmake.posterior.prior import load_prior, save_prior
 from bayesmake.report import findings
+from bayesmake.runtime.fit_store import FitStore
 from support.study import GARDEN, PROJECT
 
 SCRATCH = tempfile.TemporaryDirectory()
-HOW = {"sampler": {}, "gate": {}, "draws": 4000}
+STORE = FitStore(Path(SCRATCH.name) / "store")
 ARTICLE_PRIOR = {"total": {"mean": "sample", "sd": 10}, "sigma": {"df": 3, "scale": 10}}
 HEADS, FEET = np.loadtxt(PROJECT / "data/garden.csv", delimiter=",", skiprows=1, unpack=True)
 CRABS = np.loadtxt(PROJECT / "data/crabs.csv", delimiter=",", skiprows=1, usecols=5)
@@ -32,10 +32,19 @@ def scratch(name):
 
 
 @functools.cache
-def stan_for(path):
+def snapshot_of(path):
     snapshot = scratch("program.json")
-    snapshot.write_text(json.dumps({"files": Program.read(path).files}))
-    return Stan(snapshot, 1, print)
+    snapshot.write_text(json.dumps({"files": Program.read(path).files, "cmdstan": "any"}))
+    return snapshot
+
+
+def stan_for(path):
+    return Stan(snapshot_of(path), 1, print)
+
+
+def stan_engine(case, sampler=None, gate=None, store=STORE):
+    settings = Sampler(**sampler or {}), Gate(**gate or {})
+    return StanEngine(snapshot_of(case.spec.stan_program()), store, *settings, 1, print, print)
 
 
 def grouped(**columns):
@@ -46,20 +55,20 @@ def grouped(**columns):
 
 
 def case_of(model, sample, prior=None, analysis="a", **keys):
-    names = {"analysis": analysis, "prior_name": "p", "sample_size": "all", "seed": 1}
-    return Case({"model": {"name": model, "keys": keys}, "prior": prior, **names}, sample)
+    return Case(analysis, {"name": model, "keys": keys}, "p", prior, "all", 1, sample)
+
+
+def student_t(y, **keys):
+    return case_of("student_t", Sample.of(y=y), column="y", **keys).model
 
 
 def exact_fit(model, sample, prior=None, **keys):
-    return fit_exactly(case_of(model, sample, prior, **keys))
+    return ExactEngine().fit(case_of(model, sample, prior, **keys))
 
 
-def stan_fit(model, sample, prior=None, sampler=None, **keys):
-    case, path = case_of(model, sample, prior, **keys), scratch("0.h5")
-    stan, how = stan_for(case.family.stan_program()), HOW | {"sampler": sampler or {}}
-    write_archive(path, sample_groups(case, range(len(sample.labels)), stan, how, print))
-    notes = [Archive([path]).note(label) for label in sample.labels]
-    return Fit(case, "stan", notes, chains=(path,))
+def stan_fit(model, sample, prior=None, sampler=None, store=STORE, **keys):
+    case = case_of(model, sample, prior, **keys)
+    return stan_engine(case, sampler, store=store).fit(case)
 
 
 def garden_fit(heads, feet, prior=ARTICLE_PRIOR, **more):
@@ -68,16 +77,14 @@ def garden_fit(heads, feet, prior=ARTICLE_PRIOR, **more):
 
 
 def priors_of(fit):
-    if fit.closed_prior:
-        return Archive([])
-    path = scratch("prior.h5")
-    write_archive(path, sample_priors(fit.case, range(len(fit.outcomes)), HOW, None))
-    return Archive([path])
+    path = scratch("prior.json")
+    save_prior(path, 4000, {})
+    return load_prior(fit.case, fit.model, path)
 
 
 def checks_of(fit):
     found = check_fit(fit, priors_of(fit), range(len(fit.sample.labels)))
-    return findings.of_fit(found, fit.case.family)
+    return findings.of_fit(found, fit.case.spec)
 
 
 def flagged(fit, check):

@@ -4,6 +4,7 @@ import json
 import runpy
 import shutil
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import h5netcdf
@@ -15,9 +16,11 @@ from support.study import GARDEN, PROJECT, normal, table
 from bayesmake.config.parse import parse_study
 from bayesmake.data.sample import Sample
 from bayesmake.errors import UserError
-from bayesmake.posterior.archive import Archive
+from bayesmake.posterior.archive import read_chains
 from bayesmake.posterior.tables import read_table
 from bayesmake.resources import SCRIPTS
+from bayesmake.runtime import fitting
+from bayesmake.runtime.fit_store import FitStore
 from bayesmake.runtime.job import Job
 from bayesmake.runtime.settings import step_settings
 
@@ -94,7 +97,7 @@ def test_compile_model(call, capsys):
 
 
 def test_sample_prior(call):
-    draws = pq.read_table(call(A, "draws archive", rows=ONE_FIT["rows"])[0])
+    draws = pq.read_table(call(A, "draws prior", rows=ONE_FIT["rows"])[0])
     assert len(draws) == 2 * 4000
     assert stats.kstest(draws["mu"], "norm").pvalue > 1e-4
 
@@ -109,19 +112,21 @@ def test_draw_exact(call):
     assert stats.kstest(draws["mu"], stats.norm(15 / 4, 0.5).cdf).pvalue > 1e-4
 
 
-def test_sample_posterior(call):
+def test_sample_posterior(call, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "FitStore", partial(FitStore, tmp_path / "store"))
     path = call(
         G,
-        "chains",
+        "shard",
         {"sampler": {"chains": 3, "iter_sampling": 700}},
         rows=G_ROWS,
         program=G_PROGRAM,
     )
-    assert Archive([path])[""].draws["cranes"].shape == (3, 700)
+    chains = Path(json.loads(path.read_text())["groups"][""]["chains"])
+    assert read_chains(chains).draws.shape == (3, 700)
 
 
 def test_fit_stan(call, tmp_path):
-    fit, draws = call(G, "fit draws", rows=G_ROWS, chains=f"{G_FIT}/chains/0.h5")
+    fit, draws = call(G, "fit draws", rows=G_ROWS, shards=f"{G_FIT}/shards/0.json")
     assert json.loads(fit.read_text())["groups"][""]["status"] == "ok"
     assert len(pq.read_table(draws)) >= 6000
     assert not (tmp_path / "rejected_draws.parquet").exists()

@@ -3,8 +3,8 @@ rule check_fit:
     input:
         due=due("check_fit"),
         rows=ROWS,
-        fit=fit_files,
-        priors=when(needs_prior_draws, f"{CASE}/prior.h5"),
+        fit=FITTED,
+        priors=when(needs_prior_draws, f"{CASE}/prior.json"),
     output:
         table=f"{FIT}/checks.csv",
     log:
@@ -43,8 +43,7 @@ rule compare_models:
     input:
         due=due("compare_models"),
         rows=paths(ROWS, compared_fits()),
-        fits=paths(f"{FIT}/fit.json", compared_fits()),
-        chains=chains_of(compared_fits()),
+        fits=paths(FITTED, compared_fits()),
     output:
         table="results/comparisons.csv",
     log:
@@ -63,7 +62,7 @@ rule forecast_width:
     input:
         due=due("forecast_width"),
         rows=ROWS,
-        fit=fit_files,
+        fit=FITTED,
     output:
         table=f"{FIT}/forecast.csv",
     log:
@@ -82,7 +81,7 @@ rule rank_replicates:
     input:
         due=due("rank_replicates"),
         rows=ROWS,
-        fit=fit_files,
+        fit=FITTED,
         program=if_stan(PROGRAM),
         compiled=if_stan(COMPILED),
     output:

@@ -8,11 +8,12 @@ study, due, settings = session.study, session.due, session.param
 
 inputs = RuleInputs(study)
 each, when, everywhere = inputs.each, inputs.when, inputs.everywhere
-fit_files, chain_files, rank_files = inputs.fit_files, inputs.chain_files, inputs.rank_files
-chains_of, all_chains, stan_threads = inputs.chains_of, inputs.all_chains, inputs.stan_threads
+shard_files, rank_files = inputs.shard_files, inputs.rank_files
+own_tables, stan_threads = inputs.own_tables, inputs.stan_threads
 table_parts, analysis_tables = inputs.table_parts, inputs.analysis_tables
 figure_inputs, analysis_figures = inputs.figure_inputs, inputs.analysis_figures
 
+FITTED = f"{FIT}/fit.json"
 ROWS = "results/{analysis}/data/rows.arrow"
 PROGRAM = "results/{analysis}/model/program.json"
 COMPILED = "results/{analysis}/model/compiled.json"
@@ -34,7 +35,10 @@ def memory(base_mb, per_input_mb=4):
     def of(wildcards, input, attempt):
         # A group is sized before its steps make each other's inputs, and input.size_mb would
         # leave those steps out of its request.
-        size_mb = sum(path.stat().st_size for path in map(Path, input) if path.exists()) / 2**20
+        files = [Path(path) for path in input]
+        # A fit's draws are in the store, and about as large as their export.
+        files += [path.with_name("draws.parquet") for path in files if path.name == "fit.json"]
+        size_mb = sum(path.stat().st_size for path in files if path.exists()) / 2**20
         return attempt * int(base_mb + per_input_mb * size_mb)
 
     return of
@@ -42,14 +46,6 @@ def memory(base_mb, per_input_mb=4):
 
 def minutes(first_attempt):
     return lambda wildcards, attempt: first_attempt * 3 ** (attempt - 1)
-
-
-def is_own_program(analysis):
-    return not analysis.family.simulates
-
-
-def has_whole_numbers(analysis):
-    return analysis.family.whole_parameters()
 
 
 def compared_fits():

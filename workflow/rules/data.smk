@@ -23,7 +23,7 @@ rule prepare_data:
         due=due("prepare_data"),
         source="results/{analysis}/data/source",
         receipt="results/{analysis}/data/source.json",
-        program=when(is_own_program, PROGRAM),
+        program=when(plan.is_own_program, PROGRAM),
     output:
         rows=ROWS,
     log:

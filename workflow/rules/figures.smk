@@ -4,7 +4,6 @@ rule draw_figure:
         unpack(figure_inputs),
         due=due("draw_figure"),
         rows=ROWS,
-        chains=all_chains,
     output:
         figure=report(
             "results/{analysis}/figures/{figure}.{format}",

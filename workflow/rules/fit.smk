@@ -58,7 +58,7 @@ rule compile_model:
     input:
         due=due("compile_model"),
         program=PROGRAM,
-        rows=when(is_own_program, ROWS),
+        rows=when(plan.is_own_program, ROWS),
     output:
         compiled=COMPILED,
     log:
@@ -73,14 +73,14 @@ rule compile_model:
 
 
 rule sample_posterior:
-    """Sample a shard of the groups with Stan, retrying those that fail the gate."""
+    """Sample a shard of the groups with Stan, unless the store has them."""
     input:
         due=due("sample_posterior"),
         rows=ROWS,
         program=PROGRAM,
         compiled=COMPILED,
     output:
-        chains=f"{CASE}/stan/chains/{{shard}}.h5",
+        shard=f"{CASE}/stan/shards/{{shard}}.json",
     log:
         f"{CASE_LOG}/stan/sample_posterior-{{shard}}.log",
     threads: stan_threads
@@ -98,7 +98,7 @@ rule fit_stan:
     input:
         due=due("fit_stan"),
         rows=ROWS,
-        chains=chain_files,
+        shards=shard_files,
     output:
         fit=f"{CASE}/stan/fit.json",
         draws=f"{CASE}/stan/draws.parquet",
@@ -118,7 +118,7 @@ rule export_netcdf:
     input:
         due=due("export_netcdf"),
         rows=ROWS,
-        fit=fit_files,
+        fit=FITTED,
     output:
         netcdf=f"{FIT}/posterior.nc",
     log:

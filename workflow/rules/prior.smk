@@ -3,11 +3,11 @@ rule sample_prior:
     input:
         due=due("sample_prior"),
         rows=ROWS,
-        program=when(is_own_program, PROGRAM),
-        compiled=when(is_own_program, COMPILED),
+        program=when(plan.is_own_program, PROGRAM),
+        compiled=when(plan.is_own_program, COMPILED),
     output:
         draws=f"{CASE}/prior_draws.parquet",
-        archive=f"{CASE}/prior.h5",
+        prior=f"{CASE}/prior.json",
     log:
         f"{CASE_LOG}/sample_prior.log",
     threads: stan_threads

@@ -3,7 +3,7 @@ rule record_provenance:
     input:
         due=due("record_provenance"),
         rows=everywhere(each(ROWS)),
-        fits=everywhere(each(f"{FIT}/fit.json")),
+        fits=everywhere(each(FITTED)),
         programs=everywhere(when(lambda a: "stan" in a.engines, PROGRAM)),
     output:
         provenance="results/provenance.json",
@@ -25,7 +25,7 @@ rule write_report:
         due=due("write_report"),
         provenance="results/provenance.json",
         rows=everywhere(each(ROWS)),
-        fits=everywhere(each(f"{FIT}/fit.json")),
+        fits=everywhere(each(FITTED)),
         tables=rules.summaries.input,
         checks=rules.checks.input,
         figures=rules.figures.input,

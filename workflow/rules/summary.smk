@@ -3,8 +3,8 @@ rule summarise_fit:
     input:
         due=due("summarise_fit"),
         rows=ROWS,
-        fit=fit_files,
-        priors=when(plan.keeps_independent_draws, f"{CASE}/prior.h5"),
+        fit=FITTED,
+        priors=when(plan.keeps_independent_draws, f"{CASE}/prior.json"),
     output:
         table=f"{FIT}/summary.csv",
     log:
@@ -23,7 +23,7 @@ rule count_whole_numbers:
     input:
         due=due("count_whole_numbers"),
         rows=ROWS,
-        fit=fit_files,
+        fit=FITTED,
     output:
         table=f"{FIT}/integer_posterior.csv",
     log:
@@ -42,10 +42,9 @@ rule weigh_hypotheses:
     input:
         due=due("weigh_hypotheses"),
         rows=ROWS,
-        fits=each(f"{FIT}/fit.json"),
-        chains=all_chains,
-        priors=when(needs_prior_draws, each(f"{CASE}/prior.h5")),
-        whole=when(has_whole_numbers, "results/{analysis}/integer_posterior.csv"),
+        fits=each(FITTED),
+        priors=when(needs_prior_draws, each(f"{CASE}/prior.json")),
+        own=own_tables,
     output:
         table="results/{analysis}/hypotheses.csv",
     log:
@@ -64,8 +63,7 @@ rule contrast_groups:
     input:
         due=due("contrast_groups"),
         rows=ROWS,
-        fits=each(f"{FIT}/fit.json"),
-        chains=all_chains,
+        fits=each(FITTED),
     output:
         table="results/{analysis}/contrasts.csv",
     log:
@@ -103,7 +101,7 @@ rule collect_diagnostics:
     input:
         due=due("collect_diagnostics"),
         rows=ROWS,
-        fits=each(f"{FIT}/fit.json"),
+        fits=each(FITTED),
     output:
         table="results/{analysis}/diagnostics.csv",
     log:

@@ -15,7 +15,7 @@ rule priors:
 
 rule fits:
     input:
-        everywhere(each(f"{FIT}/fit.json")),
+        everywhere(each(FITTED)),
         everywhere(when(plan.keeps_independent_draws, each(f"{FIT}/draws.parquet"))),
     localrule: True
 

@@ -4,13 +4,14 @@ from itertools import groupby
 
 from bayesmake.checks.comparison import COLUMNS, compare
 from bayesmake.posterior.tables import stacked, write_table
+from bayesmake.report.comparisons import with_messages
 from bayesmake.runtime.inputs import the_named_fits
 from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:
     parts = [
-        compare(name, the_named_fits(job, list(of_one_size)))
+        with_messages(compare(name, the_named_fits(job, list(of_one_size))))
         for name, fits in job.settings["comparisons"]
         for _, of_one_size in groupby(fits, lambda fit: fit["n"])
     ]

@@ -1,7 +1,8 @@
 """Computes one fit's posterior over whole counts."""
 
 from bayesmake.posterior.tables import write_table
-from bayesmake.posterior.whole_numbers import SKIPPED, whole_numbers
+from bayesmake.posterior.whole_numbers import whole_numbers
+from bayesmake.report.whole_numbers import SKIPPED
 from bayesmake.runtime.inputs import the_fit
 from bayesmake.runtime.job import Job, run
 

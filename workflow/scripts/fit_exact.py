@@ -1,12 +1,13 @@
 """Computes one closed-form fit."""
 
-from bayesmake.engines.exact import fit_exactly
-from bayesmake.runtime.inputs import the_case
+from bayesmake.engines.exact import ExactEngine
+from bayesmake.report.remarks import describe
+from bayesmake.runtime.fitting import the_case
 from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:
-    fit_exactly(the_case(job)).save(job.output("fit"))
+    ExactEngine().fit(the_case(job)).save(job.output("fit"), describe)
 
 
 if __name__ == "__main__":

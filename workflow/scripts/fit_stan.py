@@ -1,23 +1,27 @@
 """Gathers a Stan fit's shards, and keeps rejected draws apart from sound ones."""
 
-from bayesmake.posterior.archive import Archive
-from bayesmake.posterior.draws_file import write_archived_draws
-from bayesmake.posterior.fit import Fit
-from bayesmake.runtime.inputs import the_case
+from bayesmake.draws import Draws
+from bayesmake.posterior.distributions import Sampled
+from bayesmake.posterior.draws_file import write_draws
+from bayesmake.posterior.fit import Fit, load_fits
+from bayesmake.report.remarks import describe
 from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:
-    case, archive = the_case(job), Archive(job.inputs("chains"))
-    notes = {label: archive.note(label) for label in case.sample.labels}
-    Fit(case, "stan", list(notes.values()), chains=tuple(job.inputs("chains"))).save(
-        job.output("fit")
-    )
-    sound = [label for label, note in notes.items() if note["status"] == "ok"]
-    write_archived_draws(job.output("draws"), archive, sound)
-    if failed := [label for label, note in notes.items() if note["status"] == "failed"]:
-        rejected = job.named_outputs["draws"].with_name("rejected_draws.parquet")
-        write_archived_draws(job.draft(rejected), archive, failed)
+    shards = load_fits(job.inputs("shards"), job.input("rows"))
+    case, found = shards[0].case, {k: v for shard in shards for k, v in shard.outcomes.items()}
+    outcomes, has_groups = {k: found[k] for k in case.sample.labels}, case.sample.has_groups
+    Fit.sampled(case, outcomes).save(job.output("fit"), describe)
+    posterior = Sampled(outcomes)
+    write_draws(job.output("draws"), case.sample.labels, posterior.draws, has_groups)
+
+    def rejected(label: str) -> Draws | None:
+        return chains.draws if (chains := posterior.chains(label)) else None
+
+    if failed := [label for label, outcome in outcomes.items() if outcome.status == "failed"]:
+        path = job.named_outputs["draws"].with_name("rejected_draws.parquet")
+        write_draws(job.draft(path), failed, rejected, has_groups)
 
 
 if __name__ == "__main__":

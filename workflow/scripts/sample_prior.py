@@ -1,21 +1,22 @@
 """Draws from one prior."""
 
-import functools
+from functools import partial
 
-from bayesmake.engines.stan.sampler import Stan
-from bayesmake.posterior.archive import Archive, write_archive
-from bayesmake.posterior.draws_file import write_archived_draws
-from bayesmake.posterior.prior import sample_priors
-from bayesmake.runtime.inputs import the_case
+from bayesmake.models.abilities import PriorRunsOnStan
+from bayesmake.posterior.draws_file import write_draws
+from bayesmake.posterior.prior import load_prior, save_prior
+from bayesmake.runtime.fitting import the_case, the_stan_engine
 from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:
-    case = the_case(job)
-    stan = functools.cache(lambda: Stan(job.input("program"), job.threads, job.say))
-    groups = job.progress(range(len(case.sample.labels)), "groups")
-    write_archive(job.output("archive"), sample_priors(case, groups, job.settings, stan))
-    write_archived_draws(job.output("draws"), Archive([job.output("archive")]), case.sample.labels)
+    case, size, sampled = the_case(job), job.settings["draws"], {}
+    if isinstance(case.model, PriorRunsOnStan):
+        groups = job.progress(range(len(case.sample.labels)), "groups")
+        sampled = the_stan_engine(job).sample_prior(case, groups)
+    save_prior(job.output("prior"), size, sampled)
+    draws = partial(load_prior(case, case.possible, job.output("prior")).draws, size=size)
+    write_draws(job.output("draws"), case.possible.rows.labels, draws, case.sample.has_groups)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from bayesmake.arrays import Array, thinned
-from bayesmake.checks.refits import Refitter
+from bayesmake.arrays import Array, evenly_spaced
 from bayesmake.data.sample import Sample
-from bayesmake.models.base import Unavailable
+from bayesmake.engines.base import Engine
+from bayesmake.models.abilities import Simulates
+from bayesmake.models.base import Model
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.monte_carlo import equal_tails
 from bayesmake.posterior.tables import KEYS, keyed, stacked
@@ -26,21 +27,18 @@ MOST_ROWS = 1_000
 FALSE_ALARMS = 0.005
 """For a fit, over all its parameters."""
 TOLERATED_FAILURES = 0.02
-RANK_COLUMNS = ["replicate", "parameter", "interval", "rank", "covered", "status", "message"]
+RANK_COLUMNS = ["replicate", "parameter", "interval", "rank", "covered", "status"]
 COLUMNS = ["parameter", "interval", "replicates", "failed", "coverage", "coverage_mcse", "p_value"]
 COLUMNS += ["status", "message"]
 
 
 def rank_replicates(
-    fit: Fit, replicates: Iterable[int], refit: Refitter, interval: float
+    fit: Fit, replicates: Iterable[int], engine: Engine, interval: float
 ) -> pd.DataFrame:
     """The first group lends its number of rows, and whatever the prior takes from the data."""
-    case = fit.case
-    design = case.sample.group(case.obstacles.index("")).first(MOST_ROWS)
-    try:
-        found = list(_replicates(fit, design, replicates, refit, interval))
-    except Unavailable as why:
-        found = [{"parameter": "", "status": "skipped", "message": str(why)}]
+    model = fit.case.possible.group(0)
+    design = model.rows.first(MOST_ROWS)
+    found = list(_replicates(fit, model.with_rows(design), replicates, engine, interval))
     table = pd.DataFrame(found).reindex(columns=RANK_COLUMNS).assign(interval=interval)
     rows = keyed(fit, design, **{name: table[name].to_numpy() for name in RANK_COLUMNS})
     return stacked([rows], RANK_COLUMNS).astype(
@@ -49,20 +47,27 @@ def rank_replicates(
 
 
 def _replicates(
-    fit: Fit, design: Sample, replicates: Iterable[int], refit: Refitter, interval: float
+    fit: Fit, model: Model[Any], replicates: Iterable[int], engine: Engine, interval: float
 ) -> Iterator[dict[str, Any]]:
-    family, prior = fit.case.family.frozen(fit.case.prior, design)
+    assert isinstance(model, Simulates)
+    model = model.frozen()
     for replicate in replicates:
-        stream = fit.case.stream("calibration", design.labels[0]) / replicate
+        stream = fit.case.stream("calibration", model.label) / replicate
         rng = stream.rng()
-        truth = family.draw_prior(prior, design, rng, 1)
-        simulated = {name: rows[0] for name, rows in family.simulate(truth, design, rng).items()}
-        draws = refit(family, prior, Sample.of(**design.columns | simulated), stream / "fit")
+        if not (truth := model.draw_prior(rng, 1)):
+            yield {"parameter": "", "status": "skipped"}
+            return
+        is_finite = all(np.isfinite(values).all() for values in truth.values())
+        simulated = {k: y[0] for k, y in model.simulate(truth, rng).items()} if is_finite else {}
+        replica = model.with_rows(Sample.of(**model.rows.columns | simulated))
+        is_finite &= all(np.isfinite(values).all() for values in simulated.values())
+        can_fit = is_finite and not replica.obstacles()[0]
+        draws = engine.refit(replica, stream / "fit") if can_fit else None
         for name, (value,) in truth.items():
             row = {"replicate": replicate, "parameter": name, "status": "ok" if draws else "failed"}
             if draws:
                 # Spacing the draws out makes them nearly independent, as the ranks require.
-                spaced = thinned({name: draws[name]}, RANKS - 1)[name]
+                spaced = draws[name][evenly_spaced(len(draws[name]), RANKS - 1)]
                 low, high = np.quantile(draws[name], equal_tails(interval))
                 rank = np.sum(spaced < value) + rng.integers(1 + np.sum(spaced == value))
                 row |= {"rank": rank, "covered": int(low <= value <= high)}
@@ -98,7 +103,7 @@ def judge_ranks(ranks: pd.DataFrame) -> pd.DataFrame:
         for name, rows in of_fit.groupby("parameter", sort=False):
             about = dict(zip(KEYS, keys, strict=True)) | {"interval": rows["interval"].iloc[0]}
             verdicts.append(about | {"parameter": name} | _verdict(rows, level))
-    table = stacked([pd.DataFrame(verdicts)], [*COLUMNS[:-1], "finding", "reason"])
+    table = stacked([pd.DataFrame(verdicts)], [*COLUMNS[:-1], "finding"])
     return table.astype({"replicates": "Int64", "failed": "Int64"})
 
 
@@ -110,7 +115,7 @@ def _p_value(ranks: Array) -> float:
 
 def _verdict(rows: pd.DataFrame, level: float) -> dict[str, Any]:
     if (rows["status"] == "skipped").any():
-        return {"status": "skipped", "finding": "", "reason": rows["message"].iloc[0]}
+        return {"status": "skipped", "finding": "improper prior"}
     passed = rows[rows["status"] == "ok"]
     found: dict[str, Any] = {"replicates": len(rows), "failed": len(rows) - len(passed)}
     if len(passed):

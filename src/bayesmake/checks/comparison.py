@@ -8,12 +8,12 @@ import pandas as pd
 import scipy
 from arviz_stats.base import array_stats
 
-from bayesmake.arrays import Array, count
-from bayesmake.data.sample import Sample
-from bayesmake.models.base import Unavailable
-from bayesmake.numerals import counted, listing
+from bayesmake.arrays import Array
+from bayesmake.models.abilities import Pointwise
+from bayesmake.models.own_program import OwnStan
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import keyed, stacked
+from bayesmake.remarks import remark
 
 EXACT_DRAWS = 4_000
 LEAST_EFFECTIVE = 100
@@ -22,83 +22,77 @@ COLUMNS = ["comparison", "analysis", "rank", "elpd_loo", "se", "p_loo", "elpd_di
 COLUMNS += ["max_pareto_k", "bad_pareto_k", "status", "message"]
 
 
-@dataclass(frozen=True)
-class _Model:
-    fit: Fit
-    index: int
+class _Refusal(Exception):
+    def __init__(self, kind: str, **facts: Any) -> None:
+        self.remarks = [remark(kind, **facts)]
 
-    @property
-    def rows(self) -> Sample:
-        return self.fit.sample.group(self.index)
+
+@dataclass(frozen=True)
+class _Entrant:
+    fit: Fit
+    model: Any
 
     @property
     def name(self) -> str:
-        return f"{self.fit.case.settings['analysis']} ({self.fit.case.prior_name})"
+        return f"{self.fit.case.analysis} ({self.fit.case.prior_name})"
 
     def row(self, comparison: str, **columns: Any) -> pd.DataFrame:
-        analysis = self.fit.case.settings["analysis"]
-        return keyed(self.fit, self.rows, comparison=comparison, analysis=analysis, **columns)
+        about = {"comparison": comparison, "analysis": self.fit.case.analysis}
+        return keyed(self.fit, self.model.rows, **about, **columns)
 
 
 def compare(name: str, fits: list[Fit]) -> pd.DataFrame:
     """Compares fits of one sample size, group by group; a fit that failed is left out."""
-    by_group: dict[str, list[_Model]] = {}
+    by_group: dict[str, list[_Entrant]] = {}
     for fit in fits:
-        for index, label in enumerate(fit.sample.labels):
-            by_group.setdefault(label, []).append(_Model(fit, index))
+        for model in fit.model.groups():
+            by_group.setdefault(model.label, []).append(_Entrant(fit, model))
     is_split_alike = len({frozenset(fit.case.sample.labels) for fit in fits}) == 1
     parts = []
-    for models in by_group.values():
+    for entrants in by_group.values():
         try:
             if not is_split_alike:
-                raise Unavailable("The models were fitted to different groups of rows.")
-            parts.extend(_ranked(name, models))
-        except Unavailable as why:
-            parts.extend(model.row(name, status="refused", message=str(why)) for model in models)
-    return stacked(parts, COLUMNS).astype({"rank": "Int64", "bad_pareto_k": "Int64"})
+                raise _Refusal("different groups")
+            if not all(isinstance(entrant.model, Pointwise) for entrant in entrants):
+                raise _Refusal("program lacks", name="log_lik")
+            parts.extend(_ranked(name, entrants))
+        except _Refusal as why:
+            parts.extend(it.row(name, status="refused", reason=[why.remarks]) for it in entrants)
+    table = stacked(parts, [*COLUMNS[:-1], "reason", "best", "rivals", "k_limit"])
+    return table.astype({"rank": "Int64", "bad_pareto_k": "Int64"})
 
 
-def _refuse_unlike(first: _Model, other: _Model) -> None:
-    def ask(model: _Model, question: str) -> Any:
-        return getattr(model.fit.case.family, question)(model.fit.case.prior, model.rows)
-
-    mine, theirs = ask(first, "responses"), ask(other, "responses")
+def _refuse_unlike(first: _Entrant, other: _Entrant) -> None:
+    pair, names = (first.model, other.model), {"first": first.name, "other": other.name}
+    mine, theirs = (model.scored() for model in pair)
     if all(values is not None for values in (*mine.values(), *theirs.values())):
-        is_same = len(mine) == len(theirs) and all(
-            map(np.array_equal, mine.values(), theirs.values())
-        )
-    elif mine.keys() == theirs.keys() and not any(
-        m.fit.case.family.simulates for m in (first, other)
-    ):
+        is_same = len(mine) == len(theirs)
+        is_same &= all(map(np.array_equal, mine.values(), theirs.values()))
+    elif mine.keys() == theirs.keys() and all(isinstance(model, OwnStan) for model in pair):
         # Both compute the response in the same words, so it is the same if their data are.
-        mine, theirs = ask(first, "row_data"), ask(other, "row_data")
+        mine, theirs = (model.from_file() for model in pair)
         shared = mine.keys() & theirs.keys()
         is_same = bool(shared) and all(np.array_equal(mine[name], theirs[name]) for name in shared)
     else:
-        raise Unavailable(
-            f"{first.name} scores {listing(list(mine))}, and {other.name} {listing(list(theirs))}. "
-            "Write log_lik as the density of one data variable, such as lognormal_lpdf(y[i] | ...)."
-        )
-    if not is_same or first.rows.size != other.rows.size:
-        raise Unavailable(f"{first.name} and {other.name} were fitted to different rows or values.")
-    mine, theirs = ask(first, "measures"), ask(other, "measures")
+        raise _Refusal("unknown response", **names, mine=list(mine), theirs=list(theirs))
+    if not is_same or first.model.rows.size != other.model.rows.size:
+        raise _Refusal("different values", **names)
+    mine, theirs = (model.measures() for model in pair)
     if mine != theirs:
-        raise Unavailable(
-            f"{first.name} scores each row by a {' and a '.join(mine)}, and {other.name} by a "
-            f"{' and a '.join(theirs)}; these are not on one scale."
-        )
+        raise _Refusal("different measures", **names, mine=mine, theirs=theirs)
 
 
-def _pointwise(model: _Model) -> tuple[Array, Array, Array, float]:
+def _pointwise(entrant: _Entrant) -> tuple[Array, Array, Array, float]:
     """Each row's elpd, Pareto k and effective parameters, and the k above which they mislead."""
-    case, fitted = model.fit.case, model.fit.posterior(model.index, EXACT_DRAWS)
-    found = []
-    for block in case.family.log_likelihoods(case.prior, model.rows, fitted):
+    draws, found = entrant.fit.draws(entrant.model.label, EXACT_DRAWS), []
+    for block in entrant.model.log_likelihoods(draws):
         if not np.isfinite(block).all():
-            raise Unavailable(f"The log-likelihood of {model.name} is not always finite.")
+            raise _Refusal("log-likelihood not finite", model=entrant.name)
         found.append(_leave_one_out(block))
+    if not found:
+        raise _Refusal("no rows", model=entrant.name)
     elpd, k, p = np.hstack(found)
-    return elpd, k, p, min(1 - 1 / np.log10(count(fitted.draws)), 0.7)
+    return elpd, k, p, min(1 - 1 / np.log10(draws.size), 0.7)
 
 
 def _leave_one_out(block: Array) -> Array:
@@ -126,28 +120,17 @@ def is_clearly_worse(gap: float, error: float) -> bool:
     return -gap > max(2 * error, 4)
 
 
-def _ranked(name: str, models: list[_Model]) -> list[pd.DataFrame]:
+def _ranked(name: str, models: list[_Entrant]) -> list[pd.DataFrame]:
     for other in models[1:]:
         _refuse_unlike(models[0], other)
     scored = sorted(((_pointwise(m), m) for m in models), key=lambda pair: -pair[0][0].sum())
     if len({len(scores[0]) for scores, _ in scored}) > 1:
-        raise Unavailable("The models' log-likelihoods have different numbers of rows.")
+        raise _Refusal("different lengths")
     (best_elpd, *_), best = scored[0]
     parts = []
     for rank, ((elpd, k, p, limit), model) in enumerate(scored, 1):
         gap = elpd - best_elpd
         gap_error, bad = np.sqrt(len(gap) * gap.var()), int(np.sum(~(k <= limit)))
-        if rank == 1:
-            message = "Predicts best." if len(models) > 1 else "The others could not be fitted."
-        elif is_clearly_worse(gap.sum(), gap_error):
-            message = f"Predicts clearly worse than {best.name}."
-        else:
-            message = f"The data do not clearly separate it from {best.name}."
-        if bad:
-            message += (
-                f" Its score is unreliable, and probably too kind: it is swayed by "
-                f"{counted(bad, 'row')} (Pareto k above {limit:.2f})."
-            )
         figures = {
             "elpd_loo": elpd.sum(),
             "se": np.sqrt(len(elpd) * elpd.var()),
@@ -157,6 +140,7 @@ def _ranked(name: str, models: list[_Model]) -> list[pd.DataFrame]:
             "max_pareto_k": k.max(),
             "bad_pareto_k": bad,
         }
+        details = {"best": best.name, "rivals": len(models) - 1, "k_limit": limit}
         status = "flagged" if bad else "ok"
-        parts.append(model.row(name, rank=rank, **figures, status=status, message=message))
+        parts.append(model.row(name, rank=rank, **figures, status=status, **details))
     return parts

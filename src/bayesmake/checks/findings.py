@@ -9,6 +9,7 @@ from bayesmake.arrays import Array
 from bayesmake.data.sample import Sample
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import keyed
+from bayesmake.remarks import Remark
 
 COLUMNS = ["check", "subject", "value", "status", "message"]
 """Of checks.csv."""
@@ -24,9 +25,9 @@ def findings(
     return keyed(fit, groups, **columns, **details)
 
 
-def skipped(fit: Fit, groups: Sample, check: str, why: str | Exception) -> pd.DataFrame:
+def skipped(fit: Fit, groups: Sample, check: str, why: str | list[Remark]) -> pd.DataFrame:
     """`why` is a finding, or the model's own account of what it lacks."""
-    details = {"finding": why} if isinstance(why, str) else {"finding": "", "reason": str(why)}
+    details = {"finding": why} if isinstance(why, str) else {"finding": "", "reason": [why]}
     return findings(fit, groups, check, "", np.nan, "skipped", **details)
 
 

@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesmake.arrays import Array, Draws, thinned
+from bayesmake.arrays import Array, Values
 from bayesmake.errors import UserError
-from bayesmake.models.conjugate import ConjugateFamily
-from bayesmake.models.robust.importance import importance_draws
-from bayesmake.models.robust.spec import RobustFamily
+from bayesmake.models.abilities import FitsFutures
+from bayesmake.models.conjugate import Conjugate
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.monte_carlo import equal_tails
 from bayesmake.posterior.tables import keyed, stacked
@@ -23,8 +22,6 @@ from bayesmake.posterior.tables import keyed, stacked
 ASSURANCE = 0.8
 EXACT_REPLICATES = 2_000
 MOST_ROWS = 10**12
-MOST_ROUNDED_GROWTH = 1_000
-"""Further on, coarsely rounded readings tell of the centre only through the shape of the tails."""
 MOST_SIZES, STALLED_STRIDE = 6, 10
 TOLERATED_FAILURES = 0.1
 MOST_GROUPS = 200
@@ -38,7 +35,7 @@ def forecast(
 ) -> pd.DataFrame:
     if len(fit.sample.labels) > MOST_GROUPS:
         raise UserError(f"forecast: the limit is {MOST_GROUPS} groups. Choose some with 'where'.")
-    parts, kind = [], _ClosedForm if isinstance(fit.case.family, ConjugateFamily) else _Robust
+    parts, kind = [], _ClosedForm if isinstance(fit.model, Conjugate) else _Simulated
     for index in groups:
         rows = fit.sample.group(index)
         futures = kind(fit, index, goal["parameter"], interval)
@@ -66,7 +63,7 @@ def forecast(
     return stacked(parts, COLUMNS).astype({"required_n": "Int64"})
 
 
-def _explore(futures: "_ClosedForm | _Robust", n: int, target: float) -> dict[int, Array]:
+def _explore(futures: "_ClosedForm | _Simulated", n: int, target: float) -> dict[int, Array]:
     """Widths at twice the present size, and at sizes that close in on the target."""
     simulate, width, found = futures.widths, futures.present_width, {}
     # The fewer the futures, the rougher the answer, and the less there is to close in on.
@@ -107,61 +104,47 @@ class _ClosedForm:
     replicates, most_rows = EXACT_REPLICATES, MOST_ROWS
 
     def __init__(self, fit: Fit, index: int, parameter: str, interval: float) -> None:
-        self.rows, self.parameter, self.tails = (
-            fit.sample.group(index),
-            parameter,
-            equal_tails(interval),
-        )
-        family, prior = fit.case.family.frozen(fit.case.prior, self.rows)
-        assert isinstance(family, ConjugateFamily)
-        self.family, self.posterior = family, family.posterior(prior, self.rows)
-        self.stream = fit.case.stream("forecast", self.rows.labels[0])
+        model = fit.model.group(index)
+        assert isinstance(model, Conjugate)
+        self.model, self.posterior = model.frozen(), model.closed_posterior()
+        self.parameter, self.tails = parameter, equal_tails(interval)
+        self.stream = fit.case.stream("forecast", model.label)
         self.truths = self.posterior.draw(self.stream.rng(), self.replicates)
         self.present_width = float(self._width(self.posterior)[0])
 
-    def _width(self, belief: Any) -> Array:
-        return np.ptp(belief.marginals()[self.parameter].quantiles(self.tails), axis=0)
+    def _width(self, form: Any) -> Array:
+        return np.ptp(form.marginals()[self.parameter].quantiles(self.tails), axis=0)
 
     def widths(self, new: int) -> Array:
         rng = (self.stream / new).rng()
-        statistics = self.family.simulate_statistics(self.truths, self.rows, new, rng)
+        statistics = self.model.simulate_statistics(self.truths, new, rng)
         present = self.posterior.select([0] * self.replicates)
-        return self._width(self.family.absorb(present, statistics))
+        return self._width(present.updated(statistics))
 
 
-class _Robust:
-    """The futures of a Student-t model."""
+class _Simulated:
+    """The futures of a model that fits them itself."""
 
     replicates = 200
 
     def __init__(self, fit: Fit, index: int, parameter: str, interval: float) -> None:
-        rows, family, draws = (
-            fit.sample.group(index),
-            fit.case.family,
-            fit.posterior(index, 0).draws,
-        )
-        assert isinstance(family, RobustFamily)
-        self.family, self.model = family, family.filled_in(fit.case.prior, rows)
-        self.parameter, self.tails = parameter, equal_tails(interval)
-        self.stream = fit.case.stream("forecast", rows.labels[0])
-        is_rounded = any(column.half_step for column in self.model.columns)
-        self.ess = 500 if is_rounded else 2_000
-        self.most_rows = MOST_ROUNDED_GROWTH * rows.size if is_rounded else MOST_ROWS
-        self.truths = family.unnamed(thinned(draws, self.replicates))
-        self.present_width = self._width(draws)
+        model = fit.model.group(index)
+        assert isinstance(model, FitsFutures)
+        self.model, self.parameter, self.tails = model, parameter, equal_tails(interval)
+        self.stream, draws = fit.case.stream("forecast", model.label), fit.draws(model.label)
+        self.most_rows = min(model.most_future_rows(), MOST_ROWS)
+        self.truths = draws.pooled(self.replicates)
+        self.present_width = self._width(draws.pooled())
 
-    def _width(self, draws: Draws) -> float:
-        return float(np.ptp(np.quantile(draws[self.parameter], self.tails)))
+    def _width(self, draws: Values | None) -> float:
+        return float(np.ptp(np.quantile(draws[self.parameter], self.tails))) if draws else math.nan
 
     def widths(self, new: int) -> Array:
         """One for each replicate; NaN where the future could not be fitted."""
-        widths = np.empty(len(self.truths[-1]))
+        widths = np.empty(len(self.truths[self.parameter]))
         for r in range(len(widths)):
-            x, sigma, nu = (part[..., r] for part in self.truths)
-            rng = (self.stream / new / r).rng()
-            future = self.model.with_more(new, x, sigma, nu, rng)
-            found = importance_draws(future, (x, sigma, nu), self.ess, rng)
-            widths[r] = self._width(self.family.named(*found)) if found else math.nan
+            truth = {name: values[r] for name, values in self.truths.items()}
+            widths[r] = self._width(self.model.future(truth, new, (self.stream / new / r).rng()))
         if np.isnan(widths).mean() > TOLERATED_FAILURES:
             raise UserError(
                 f"forecast: too many simulated futures of {new:,} more rows could not be fitted. "

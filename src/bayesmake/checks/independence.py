@@ -9,9 +9,12 @@ import scipy
 
 from bayesmake.arrays import Array, evenly_spaced
 from bayesmake.checks.findings import LEVEL, findings, skipped, verdicts
+from bayesmake.checks.predictive import replicates_of
 from bayesmake.data.sample import Sample
+from bayesmake.draws import Draws
 from bayesmake.maths import serial, tails
-from bayesmake.models.base import Posterior, Unavailable
+from bayesmake.models.abilities import HasResiduals
+from bayesmake.models.base import Model
 from bayesmake.posterior.fit import Fit
 
 CHECK = "independence"
@@ -24,10 +27,11 @@ MOST_EXAMINED_GROUPS = 50
 
 def in_built_in_model(fit: Fit) -> Iterator[pd.DataFrame]:
     """Judges the first rows of each group, which are plenty to show material dependence."""
-    family, groups = fit.case.family, len(fit.sample.labels)
+    groups = len(fit.sample.labels)
     sample = fit.sample.first(int(np.clip(MOST_ROWS_IN_ALL // groups, 100, MOST_ROWS)))
-    for column in family.outcomes():
-        scores = family.quantile_residuals(sample)
+    model = fit.model.with_rows(sample)
+    for column in model.spec.responses():
+        scores = model.quantile_residuals() if isinstance(model, HasResiduals) else None
         scores = _ranks(sample, column) if scores is None else scores
         chance, least, widening = np.full((3, groups), np.nan)
         for members, rows in _by_length(sample):
@@ -41,14 +45,12 @@ def in_built_in_model(fit: Fit) -> Iterator[pd.DataFrame]:
         yield _judged(fit, fit.sample, column, (scores, sample), chance, least, widening)
 
 
-def in_own_program(fit: Fit, rows: Sample, fitted: Posterior) -> pd.DataFrame:
+def in_own_program(fit: Fit, model: Model[Any], draws: Draws) -> pd.DataFrame:
     """Against `y_rep`, so that whatever dependence the program models is allowed for."""
-    case = fit.case
-    try:
-        rng = case.stream(CHECK, rows.labels[0]).rng()
-        ((column, found),) = case.family.replicates(case.prior, rows, fitted, rng, 0).items()
-    except Unavailable as why:
-        return skipped(fit, rows, CHECK, why)
+    rows, rng = model.rows, fit.case.stream(CHECK, model.label).rng()
+    if isinstance(replicates := replicates_of(model, draws, rng, 0), list):
+        return skipped(fit, rows, CHECK, replicates)
+    ((column, found),) = replicates.items()
     observed = found.observed[:MOST_REPLICATED_ROWS]
     if len(observed) < FEWEST_ROWS:
         return skipped(fit, rows, CHECK, "few rows")

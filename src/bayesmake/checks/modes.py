@@ -5,14 +5,14 @@ import pandas as pd
 
 from bayesmake.checks.findings import findings
 from bayesmake.data.sample import Sample
+from bayesmake.draws import Draws
 from bayesmake.maths.peaks import DEEP_VALLEY, valley_depth
-from bayesmake.models.base import Posterior
 from bayesmake.posterior.fit import Fit
 
 
-def separate_modes(fit: Fit, rows: Sample, fitted: Posterior) -> list[pd.DataFrame]:
+def separate_modes(fit: Fit, rows: Sample, draws: Draws) -> list[pd.DataFrame]:
     """Only a parameter that has them gets a row."""
-    depths = {name: valley_depth(np.sort(d, None)[None])[0] for name, d in fitted.draws.items()}
+    depths = {name: valley_depth(np.sort(d, None)[None])[0] for name, d in draws.elements.items()}
     return [
         findings(fit, rows, "modes", name, depth, "flagged")
         for name, depth in depths.items()

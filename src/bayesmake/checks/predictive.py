@@ -1,6 +1,7 @@
 """Do the prior, and the fitted model, produce data like the real data?"""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,59 +9,70 @@ import pandas as pd
 from bayesmake.arrays import Array, evenly_spaced
 from bayesmake.checks.findings import LEVEL, findings, skipped, verdicts
 from bayesmake.data.sample import Sample
+from bayesmake.draws import Draws
+from bayesmake.maths import tails
 from bayesmake.maths.tails import Tails, trimmed_skew, untestable
-from bayesmake.models.base import Posterior, Unavailable
-from bayesmake.models.conjugate import ConjugateFamily
-from bayesmake.posterior.archive import Archive
+from bayesmake.models.abilities import Replicable, Replicates, Simulates, SimulatesExtremes
+from bayesmake.models.base import Model
+from bayesmake.models.conjugate import Conjugate
+from bayesmake.posterior.distributions import Distribution
 from bayesmake.posterior.fit import Fit
+from bayesmake.remarks import Remark, remark
 
 FEWEST_ROWS = 3
 """A built-in model fits a centre and a spread to any two values."""
+REPLICATES = 1_000
+STATISTICS = {"prior": tails.PRIOR_STATISTICS, "posterior": tails.POSTERIOR_STATISTICS}
 
 
-def closed_form_checks(fit: Fit, family: ConjugateFamily) -> Iterator[pd.DataFrame]:
-    sample, column = fit.sample, family.outcomes()[0]
-    if fit.case.prior is None:
-        yield skipped(fit, sample, "prior_predictive", "reference prior")
+def closed_form_checks(fit: Fit, model: Conjugate[Any]) -> Iterator[pd.DataFrame]:
+    (column,) = model.spec.responses()
+    if model.prior is None:
+        yield skipped(fit, model.rows, "prior_predictive", "reference prior")
     else:
-        found = family.prior_tails(fit.closed_prior, sample)
-        yield from _judged(fit, sample, "prior", column, found)
-    posterior = fit.closed_form or family.posterior(fit.case.prior, sample)
-    found = family.posterior_tails(posterior, sample)
-    if fit.case.prior is None and "sigma" in family.terms():
-        found["spread"] = untestable("fitted")
-    yield from _judged(fit, sample, "posterior", column, found)
+        yield from _judged(fit, model.rows, "prior", column, model.prior_tails())
+    yield from _judged(fit, model.rows, "posterior", column, model.posterior_tails())
+
+
+def replicates_of(
+    model: Model[Any], draws: Draws, rng: np.random.Generator, size: int
+) -> dict[str, Replicates] | list[Remark]:
+    """Or why there are none."""
+    if not isinstance(model, Replicable):
+        return [remark("program lacks", name="y_rep")]
+    return model.replicates(draws, rng, size) or [remark("y_rep unmatched")]
 
 
 def simulated_checks(
-    fit: Fit, rows: Sample, fitted: Posterior, priors: Archive
+    fit: Fit, model: Model[Any], posterior: Draws, prior: Distribution
 ) -> Iterator[pd.DataFrame]:
-    case, label = fit.case, rows.labels[0]
-    prior = priors[label]
-    for stage, source in (("prior", Posterior(prior.draws, prior.extras)), ("posterior", fitted)):
-        if stage == "posterior" and case.family.simulates and rows.size < FEWEST_ROWS:
+    rows, label = model.rows, model.label
+    for stage, draws in (("prior", prior.draws(label, REPLICATES)), ("posterior", posterior)):
+        if stage == "posterior" and isinstance(model, Simulates) and rows.size < FEWEST_ROWS:
             yield skipped(fit, rows, "posterior_predictive", "few rows")
             continue
-        try:
-            if not source.draws:
-                raise Unavailable(prior.note["reason"])
-            rng = case.stream(f"{stage} predictive", label).rng()
-            found = case.family.simulated_tails(case.prior, rows, source, rng, stage)
-        except Unavailable as why:
-            yield skipped(fit, rows, f"{stage}_predictive", why)
+        rng = fit.case.stream(f"{stage} predictive", label).rng()
+        found = replicates_of(model, draws, rng, REPLICATES) if draws else prior.why_absent(label)
+        if isinstance(found, list):
+            yield skipped(fit, rows, f"{stage}_predictive", found)
             continue
-        for column in dict.fromkeys(column for _, column in found):
-            of_column = {name: tails for (name, of), tails in found.items() if of == column}
-            yield from _judged(fit, rows, stage, column, of_column)
+        extremes = {}
+        if stage == "posterior" and isinstance(model, SimulatesExtremes):
+            extremes = model.extremes(posterior, rng)
+        for column, replicates in found.items():
+            by_statistic = tails.of_replicates(*replicates, STATISTICS[stage])
+            for statistic, excess in extremes.get(column, {}).items():
+                by_statistic[statistic] = tails.of_simulations(0, excess)
+            yield from _judged(fit, rows, stage, column, by_statistic)
 
 
 def _judged(
     fit: Fit, groups: Sample, stage: str, column: str, found: dict[str, Tails]
 ) -> Iterator[pd.DataFrame]:
     long_tail = _long_tail(groups, column, found.get("skew", untestable("")))
-    for statistic, tails in found.items():
+    for statistic, parts in found.items():
         below, above, simulations, least, obstacle = (
-            np.broadcast_to(part, len(groups.labels)) for part in tails
+            np.broadcast_to(part, len(groups.labels)) for part in parts
         )
         chance = np.where(obstacle == "", np.minimum(2 * np.minimum(below, above), 1), np.nan)
         status = verdicts(fit, chance, 2 * least)

@@ -5,6 +5,7 @@ each parameter's posterior is measured by the cumulative Jensen-Shannon distance
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,13 @@ from arviz_stats.base import array_stats
 from bayesmake.arrays import Array
 from bayesmake.checks.findings import findings, skipped
 from bayesmake.data.sample import Sample
-from bayesmake.models.base import Posterior, Unavailable
-from bayesmake.models.conjugate import ConjugateFamily
+from bayesmake.draws import Draws
+from bayesmake.models.abilities import PowerScalable, Simulates
+from bayesmake.models.base import Model
+from bayesmake.models.conjugate import Conjugate
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import KEYS
+from bayesmake.remarks import remark
 
 CHECK = "prior_sensitivity"
 THRESHOLD = 0.05
@@ -51,15 +55,15 @@ def _gradient(ordered: Array, base: Array, changed: list[Array]) -> Array:
     return sum(steps) / len(POWERS) / np.log2(POWERS[1])
 
 
-def closed_form_sensitivity(fit: Fit, family: ConjugateFamily) -> Iterator[pd.DataFrame]:
-    sample, prior = fit.sample, fit.closed_prior
-    if fit.case.prior is None or prior is None:
+def closed_form_sensitivity(fit: Fit, model: Conjugate[Any]) -> Iterator[pd.DataFrame]:
+    sample, prior, statistics = model.rows, model.closed_prior(), model.statistics()
+    if model.prior is None:
         yield skipped(fit, sample, CHECK, "nothing to scale")
         return
-    by_prior = [family.update(prior.tempered(power), sample).marginals() for power in POWERS]
-    by_data = [family.update(prior, sample, power).marginals() for power in POWERS]
+    by_prior = [prior.tempered(power).updated(statistics).marginals() for power in POWERS]
+    by_data = [prior.updated(statistics, power).marginals() for power in POWERS]
     base = np.exp(-(_GRID[:, None] ** 2) / 2)
-    for name, marginal in family.update(prior, sample).marginals().items():
+    for name, marginal in prior.updated(statistics).marginals().items():
         with np.errstate(all="ignore"):
             values = marginal.quantiles(scipy.special.ndtr(_GRID))
             density = marginal.logpdf(values)
@@ -69,24 +73,24 @@ def closed_form_sensitivity(fit: Fit, family: ConjugateFamily) -> Iterator[pd.Da
         yield _judged(fit, sample, [name] * len(to_prior), to_prior, to_data)
 
 
-def simulated_sensitivity(fit: Fit, rows: Sample, fitted: Posterior) -> pd.DataFrame:
-    try:
-        terms = fit.case.family.power_scaling_terms(fit.case.prior, rows, fitted)
-    except Unavailable as why:
-        return skipped(fit, rows, CHECK, why)
+def simulated_sensitivity(fit: Fit, model: Model[Any], posterior: Draws) -> pd.DataFrame:
+    rows, elements = model.rows, posterior.elements
+    if not isinstance(model, PowerScalable):
+        return skipped(fit, rows, CHECK, [remark("program lacks", name="lprior")])
+    terms = model.log_densities(posterior)
     if not all(np.isfinite(term).all() for term in terms.values()):
         return skipped(fit, rows, CHECK, "log density not finite")
     weights = {name: [_weights(term, power) for power in POWERS] for name, term in terms.items()}
-    to_prior, to_data = np.full((2, len(fitted.draws)), np.nan)
-    for index, (name, draws) in enumerate(fitted.draws.items()):
+    to_prior, to_data = np.full((2, len(elements)), np.nan)
+    for index, (name, draws) in enumerate(elements.items()):
         order = np.argsort(draws, axis=None)
         values, base = draws.ravel()[order], np.ones(draws.size)
         # A nuisance parameter's prior is scaled on its own, or its wobble would flag the rest.
-        own = weights[name if fit.case.family.terms() and name in weights else "prior"]
+        own = weights[name if fit.case.spec.parameters() and name in weights else "prior"]
         to_prior[index] = _gradient(values, base, [w[order] for w in own])
         if "likelihood" in weights and to_prior[index] >= THRESHOLD:
             to_data[index] = _gradient(values, base, [w[order] for w in weights["likelihood"]])
-    return _judged(fit, rows, list(fitted.draws), to_prior, to_data)
+    return _judged(fit, rows, list(elements), to_prior, to_data)
 
 
 def _weights(term: Array, power: float) -> Array:
@@ -100,12 +104,12 @@ def _weights(term: Array, power: float) -> Array:
 def _judged(
     fit: Fit, groups: Sample, names: list[str], to_prior: Array, to_data: Array
 ) -> pd.DataFrame:
-    family = fit.case.family
-    nuisances = [name for name, term in family.terms().items() if term.nuisance]
+    nuisances = [name for name, it in fit.case.spec.parameters().items() if it.nuisance]
+    is_default = isinstance(fit.model, Simulates) and fit.case.prior is None
     # A default prior is as weak as the model allows: leaning on it only shows that rows are few.
     notes = {
         "nuisance": np.isin(names, nuisances),
-        "default prior": np.full(len(names), family.simulates and fit.case.prior is None),
+        "default prior": np.full(len(names), is_default),
     }
     causes = notes | {"weak data": to_data < THRESHOLD, "conflict": to_data >= THRESHOLD}
     is_note = np.any(list(notes.values()), axis=0)

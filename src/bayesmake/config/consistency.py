@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from bayesmake.config.study import Analysis, Study
 from bayesmake.errors import UserError, not_among
 from bayesmake.maths.hypothesis import Hypothesis
+from bayesmake.models.abilities import FitsFutures, Simulates
+from bayesmake.models.conjugate import Conjugate
 
 MAX_FITS = 2_000
 
 
 def check_analysis(name: str, analysis: Analysis) -> None:
-    question, family = analysis.question, analysis.family
+    options, spec = analysis.options, analysis.spec
     path = f"analyses.{name}"
 
     def require(key: str, typed: object, allowed: Iterable[str], noun: str) -> None:
@@ -19,40 +21,44 @@ def check_analysis(name: str, analysis: Analysis) -> None:
 
     def require_parameter(key: str, typed: str | None) -> None:
         # A user's own program names its parameters only once it has run.
-        if parameters := family.terms():
+        if parameters := spec.parameters():
             require(key, typed, parameters, "parameter")
 
-    for engine in question.engines:
-        require("engines", engine, family.engines, f"{analysis.model} engine")
-    for text in question.hypotheses:
+    for engine in options.engines:
+        require("engines", engine, spec.engines, f"{analysis.model} engine")
+    for text in options.hypotheses:
         try:
             hypothesis = Hypothesis(text)
         except UserError as error:
             raise UserError(f"{path}.hypotheses: {error}") from None
         for parameter in hypothesis.parameters:
             require_parameter("hypotheses", parameter)
-        if hypothesis.has_equality and not family.may_be_whole(hypothesis.parameters):
+        known = [it for name, it in spec.parameters().items() if name in hypothesis.parameters]
+        if hypothesis.equated and not all(parameter.is_discrete for parameter in known):
             raise UserError(f"{path}.hypotheses: {hypothesis.never_equal()}")
-    for parameter in question.truth:
+    for parameter in options.truth:
         require_parameter("truth", parameter)
-    for row in question.published:
+    for row in options.published:
         require_parameter("published", row.parameter)
         require("published", row.prior, analysis.priors, "prior")
-        require("published", row.hypothesis, question.hypotheses, "hypothesis")
+        require("published", row.hypothesis, options.hypotheses, "hypothesis")
         if "all" not in analysis.sample_sizes:
             require("published", row.n, analysis.sample_sizes, "sample size")
-    if question.forecast:
-        require_parameter("forecast.parameter", question.forecast.parameter)
-    for key in ("forecast", "calibration"):
-        if getattr(question, key) and not family.simulates:
-            raise UserError(f"{path}.{key}: needs a built-in model, which can simulate new rows.")
-    if question.contrasts and not question.by:
+    if options.forecast:
+        require_parameter("forecast.parameter", options.forecast.parameter)
+    if options.forecast and not issubclass(spec.Model, Conjugate | FitsFutures):
+        raise UserError(f"{path}.forecast: needs a model with a closed form, or a Student-t model.")
+    if options.calibration and not issubclass(spec.Model, Simulates):
+        raise UserError(f"{path}.calibration: needs a built-in model, which can simulate new rows.")
+    if options.contrasts and not options.by:
         raise UserError(f"{path}.contrasts: needs 'by', to say what the groups are.")
-    if question.contrasts != "pairs" and any(a == b for a, b in question.contrasts):
+    if options.contrasts != "pairs" and any(a == b for a, b in options.contrasts):
         raise UserError(f"{path}.contrasts: a group cannot be contrasted with itself.")
     for prior, values in analysis.priors.items():
-        if problem := family.prior_mistake(values):
-            raise UserError(f"{path}.priors.{prior}: {problem}")
+        try:
+            spec.check_prior(values)
+        except UserError as error:
+            raise UserError(f"{path}.priors.{prior}: {error}") from None
     _refuse_case_twins(f"{path}.priors", analysis.priors)
 
 

@@ -7,11 +7,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from bayesmake.config.consistency import check_analysis, check_study
-from bayesmake.config.study import Analysis, Question, Study, TopLevel
+from bayesmake.config.study import Analysis, Options, Study, TopLevel
 from bayesmake.errors import UserError, did_you_mean, not_among
 from bayesmake.fields import Name, Settings
-from bayesmake.models import FAMILIES, family_class
-from bayesmake.models.base import Family
+from bayesmake.models import MODELS, spec_class
+from bayesmake.models.base import Spec
 
 Model = TypeVar("Model", bound=BaseModel)
 DEFAULT_PRIOR_WORDS = ("reference", "default")
@@ -31,10 +31,10 @@ def parse_study(raw: dict[str, Any]) -> Study:
 def parse_analysis(name: str, keys: dict[str, Any]) -> Analysis:
     path = ["analyses", name]
     model = keys.get("model")
-    if not isinstance(model, str) or model not in FAMILIES:
-        raise UserError(f"analyses.{name}.model: {not_among(str(model or ''), FAMILIES, 'model')}")
-    kind = family_class(model)
-    allowed = ["model", *kind.model_fields, "priors", *Question.model_fields]
+    if not isinstance(model, str) or model not in MODELS:
+        raise UserError(f"analyses.{name}.model: {not_among(str(model or ''), MODELS, 'model')}")
+    kind = spec_class(model)
+    allowed = ["model", *kind.model_fields, "priors", *Options.model_fields]
     for key in keys:
         if key not in allowed:
             raise UserError(f"analyses.{name}.{key}: {not_among(key, allowed, 'key')}")
@@ -47,12 +47,12 @@ def parse_analysis(name: str, keys: dict[str, Any]) -> Analysis:
         prior: _parse_prior(kind, values, [*path, "priors", prior])
         for prior, values in (part(_Priors).priors or {"default": "default"}).items()
     }
-    analysis = Analysis(part(Question), model, part(kind), priors)
+    analysis = Analysis(part(Options), model, part(kind), priors)
     check_analysis(name, analysis)
     return analysis
 
 
-def _parse_prior(kind: type[Family], values: Any, path: list[str]) -> Settings | None:
+def _parse_prior(kind: type[Spec], values: Any, path: list[str]) -> Settings | None:
     if values in DEFAULT_PRIOR_WORDS or values == {}:
         return None
     if not isinstance(values, dict):

@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from bayesmake.config.parse import DEFAULT_PRIOR_WORDS
-from bayesmake.config.study import Question, TopLevel
+from bayesmake.config.study import Options, TopLevel
 from bayesmake.fields import Settings
-from bayesmake.models import FAMILIES, family_class
+from bayesmake.models import MODELS, spec_class
 
 
 def descriptions(model: type[BaseModel]) -> dict[str, str]:
@@ -40,20 +40,20 @@ class _Described(GenerateJsonSchema):
 
 
 def _analysis(model: str) -> Any:
-    family: Any = family_class(model)
-    prior: Any = family.Prior | Literal[DEFAULT_PRIOR_WORDS]
+    spec: Any = spec_class(model)
+    prior: Any = spec.Prior | Literal[DEFAULT_PRIOR_WORDS]
     name: Any = Literal[model]
     return create_model(
         f"{model}_analysis",
-        __doc__=family.__doc__,
+        __doc__=spec.__doc__,
         model=(name, ...),
         priors=(dict[str, prior], Field({}, description="Priors, by name.")),
-        __base__=(Question, family),
+        __base__=(Options, spec),
     )
 
 
 def json_schema() -> str:
-    analysis: Any = Annotated[Union[*map(_analysis, FAMILIES)], Field(discriminator="model")]
+    analysis: Any = Annotated[Union[*map(_analysis, MODELS)], Field(discriminator="model")]
     config = create_model("bayesmake config", analyses=dict[str, analysis], __base__=TopLevel)
     return json.dumps(config.model_json_schema(schema_generator=_Described), indent=1) + "\n"
 

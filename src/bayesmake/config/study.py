@@ -1,4 +1,4 @@
-"""The keys that every study and analysis may have. A model's own keys are in its family."""
+"""The keys that every study and analysis may have. A model's own keys are in its `Spec`."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
@@ -19,7 +19,7 @@ from bayesmake.fields import (
     listed,
     one_of,
 )
-from bayesmake.models.base import Family
+from bayesmake.models.base import Spec
 
 Engine = Literal["exact", "stan"]
 
@@ -110,7 +110,7 @@ def _source_alone(value: Any) -> Any:
     return {"source": value} if isinstance(value, str) else value
 
 
-class Question(Settings):
+class Options(Settings):
     """The keys of an analysis that do not depend on its model."""
 
     data: Annotated[Data, BeforeValidator(_source_alone, Data | str)]
@@ -163,23 +163,23 @@ class TopLevel(Settings):
 
 @dataclass(frozen=True)
 class Analysis:
-    question: Question
+    options: Options
     model: str
-    family: Family
+    spec: Spec
     priors: dict[str, Settings | None]
-    """None stands for the family's default prior."""
+    """None stands for the model's default prior."""
 
     @property
     def engines(self) -> list[str]:
-        return list(self.question.engines or self.family.engines[:1])
+        return list(self.options.engines or self.spec.engines[:1])
 
     @property
     def sample_sizes(self) -> list[str]:
-        return [str(size) for size in self.question.sample_sizes]
+        return [str(size) for size in self.options.sample_sizes]
 
     @property
     def draws(self) -> int:
-        return self.question.draws or (4_000 if self.question.by else 20_000)
+        return self.options.draws or (4_000 if self.options.by else 20_000)
 
 
 @dataclass(frozen=True)

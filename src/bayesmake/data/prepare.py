@@ -2,64 +2,48 @@
 
 import re
 from collections import Counter
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import fields, replace
 
 import numpy as np
 
 from bayesmake.arrays import Array
+from bayesmake.data.origin import Reading
 from bayesmake.data.reading import Labels, Request, read_table
 from bayesmake.data.sample import Sample, label_column
+from bayesmake.data.selection import BadCells, Columns, DataFile
 from bayesmake.errors import UserError
-from bayesmake.models.base import Family
 
 MOST_GROUPS = 200_000
 
 
-def prepare(
-    path: Path,
-    family: Family,
-    about: dict[str, Any],
-    by: list[str],
-    reading: dict[str, Any],
+def read_sample(
+    file: DataFile, wanted: Columns, bad_cells: Callable[[Sample], Iterable[BadCells]]
 ) -> Sample:
-    where = about["where"]
-    if document := family.document(path, about):
-        if where or by:
-            raise UserError(f"'where' and 'by' need a table, and {about['source']} is not one.")
-        return document
-    needs = family.needs(about)
-    labels = list(dict.fromkeys([*needs.labels, *by]))
-    request = Request(needs.numbers, labels, where, needs.booleans, **reading)
-    table = read_table(path, about["source"], request)
+    labels = list(dict.fromkeys([*wanted.labels, *file.by]))
+    request = Request(wanted.numbers, labels, file.where, wanted.booleans, **file.options)
+    table = read_table(file.path, file.origin.source, request)
 
     columns: dict[str, Array] = dict(table.numbers)
     levels = {}
-    for name in needs.labels:
+    for name in wanted.labels:
         levels[name], columns[label_column(name)] = _sorted(table.labels[name])
-    about = about | {
-        "levels": levels,
-        "rows_read": table.rows_read,
-        "rows_excluded": table.rows_excluded,
-        "rows_missing": table.rows_missing,
-        "first_missing_lines": table.first_missing_lines,
-        "reading": asdict(table.remarks) | {"lines": request.lines},
-    }
+    reading = Reading(**{key.name: getattr(table, key.name) for key in fields(Reading)})
     size = table.rows_read - table.rows_excluded - table.rows_missing
-    sample = Sample(columns, [""], np.array([size]), about)
-    for column, is_bad, rule in family.bad_cells(sample):
+    origin = replace(file.origin, reading=reading)
+    sample = Sample(columns, [""], np.array([size]), levels, origin, file.program)
+    for column, is_bad, rule in bad_cells(sample):
         if is_bad.any():
             row = int(is_bad.argmax())
             value = f"{sample[column][row]:.12g}"
             raise UserError(f"{table.locate(row, column)}: {value} should be {rule}.")
-    if not by:
+    if not file.by:
         return sample
-    codes, names = _joined([table.labels[name] for name in by])
+    codes, names = _joined([table.labels[name] for name in file.by])
     # NumPy sorts 16-bit keys in linear time.
     order = np.argsort(codes.astype(np.min_scalar_type(len(names))), kind="stable")
     by_group = {name: values[order] for name, values in columns.items()}
-    return Sample(by_group, names, np.bincount(codes), about)
+    return replace(sample, columns=by_group, labels=names, counts=np.bincount(codes))
 
 
 def _sorted(labels: Labels) -> tuple[list[str], Array]:

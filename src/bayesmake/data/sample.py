@@ -1,6 +1,5 @@
 """The rows that a model sees, sorted by group, and the file that holds them."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -9,14 +8,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
+from pydantic import BaseModel
 
 from bayesmake.arrays import Array, evenly_spaced
+from bayesmake.data.origin import Origin, ProgramData
 
 BLOCK = 2**15
 
 
 def label_column(name: str) -> str:
-    """Where a sample keeps a column of labels, as positions in `about["levels"][name]`."""
+    """Where a sample keeps a column of labels, as positions in `levels[name]`."""
     return f"{name} (label)"
 
 
@@ -27,14 +28,24 @@ class Moments(NamedTuple):
     """The sum of squared deviations from the mean."""
 
 
+class _Header(BaseModel, defer_build=True, ser_json_inf_nan="constants"):
+    labels: list[str]
+    counts: list[int]
+    levels: dict[str, list[str]]
+    origin: Origin
+    program: ProgramData | None
+
+
 @dataclass(frozen=True)
 class Sample:
     columns: dict[str, Array]
     labels: list[str]
     """One for each group; an analysis without groups has the single label ""."""
     counts: Array
-    about: dict[str, Any] = field(default_factory=dict)
-    """Where the rows came from, and whatever else the family noted when they were read."""
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    """The labels of each column of labels, over all groups."""
+    origin: Origin = field(default_factory=Origin)
+    program: ProgramData | None = None
 
     @classmethod
     def of(cls, **columns: Any) -> Self:
@@ -81,6 +92,10 @@ class Sample:
     def take(self, rows: Array) -> Self:
         """These rows of a single group."""
         return self._part(rows, self.labels, np.array([len(rows)]))
+
+    def blocks(self, size: int) -> Iterator[Self]:
+        for start in range(0, self.size, size):
+            yield self.take(np.arange(start, min(start + size, self.size)))
 
     def thinned(self, most: int) -> Self:
         return self.take(evenly_spaced(self.size, most))
@@ -130,8 +145,8 @@ class Sample:
         return {}
 
     def save(self, path: Path) -> None:
-        header = {"labels": self.labels, "counts": self.counts.tolist(), "about": self.about}
-        table = pa.table(self.columns, metadata={"bayesmake": json.dumps(header)})
+        header = _Header(**vars(self) | {"counts": self.counts.tolist()})
+        table = pa.table(self.columns, metadata={"bayesmake": header.model_dump_json()})
         with pa.ipc.new_file(str(path), table.schema) as writer:
             writer.write_table(table)
 
@@ -139,6 +154,13 @@ class Sample:
     def load(cls, path: Path) -> Self:
         """Maps the file, so a stage pays only for the rows that it touches."""
         table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
-        header = json.loads(table.schema.metadata[b"bayesmake"])
+        header = _Header.model_validate_json(table.schema.metadata[b"bayesmake"])
         columns = {name: table[name].to_numpy() for name in table.column_names}
-        return cls(columns, header["labels"], np.array(header["counts"]), header["about"])
+        return cls(
+            columns,
+            header.labels,
+            np.array(header.counts),
+            header.levels,
+            header.origin,
+            header.program,
+        )

@@ -1,1 +1,1 @@
-"""Prepared rows, prior draws and posterior fits, and the files that hold them."""
+"""The ways to fit a model: exactly, or with Stan."""

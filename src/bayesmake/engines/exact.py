@@ -1,19 +1,32 @@
 """The closed-form posterior, for all groups at once."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
+from bayesmake.arrays import Values
 from bayesmake.errors import UserError
-from bayesmake.models.conjugate import ConjugateFamily
+from bayesmake.models.base import Model
+from bayesmake.models.conjugate import Conjugate
 from bayesmake.posterior.case import Case
+from bayesmake.posterior.distributions import Outcome
 from bayesmake.posterior.fit import Fit
+from bayesmake.streams import Stream
+
+REFIT_DRAWS = 2_000
 
 
-def fit_exactly(case: Case) -> Fit:
-    assert isinstance(case.family, ConjugateFamily)
-    outcomes = [{"status": "skipped" if why else "ok", "reason": why} for why in case.obstacles]
-    possible = case.sample.only(np.array([not why for why in case.obstacles]))
-    with np.errstate(all="ignore"):
-        posterior = case.family.posterior(case.prior, possible)
-    if not all(np.isfinite(values).all() for values in vars(posterior).values()):
-        raise UserError("The data or the prior hold numbers too large to square. Rescale them.")
-    return Fit(case, "exact", outcomes, posterior)
+class ExactEngine:
+    def fit(self, case: Case, groups: Iterable[int] | None = None) -> Fit:
+        assert isinstance(case.possible, Conjugate)
+        with np.errstate(all="ignore"):
+            form = case.possible.closed_posterior()
+        if not all(np.isfinite(values).all() for values in vars(form).values()):
+            raise UserError("The data or the prior hold numbers too large to square. Rescale them.")
+        outcomes = (Outcome("skipped", [why]) if why else Outcome() for why in case.obstacles)
+        return Fit.exact(case, dict(zip(case.sample.labels, outcomes, strict=True)), form)
+
+    def refit(self, model: Model[Any], stream: Stream) -> Values | None:
+        assert isinstance(model, Conjugate)
+        return model.closed_posterior().draw(stream.rng(), REFIT_DRAWS)

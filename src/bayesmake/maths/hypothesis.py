@@ -69,10 +69,6 @@ class Hypothesis:
             self.parameters.append(name)
         return f" p{self.parameters.index(name)} "
 
-    @property
-    def has_equality(self) -> bool:
-        return bool(self.equated)
-
     @cached_property
     def equated(self) -> list[str]:
         """The parameters on either side of == or !=."""

@@ -1,26 +1,28 @@
-"""The registry of model families. Only those that a study uses are imported."""
+"""The registry of models. Only those that a study uses are imported."""
 
-from pkgutil import resolve_name
+from pkgutil import iter_modules, resolve_name
 from typing import Any
 
-from bayesmake.models.base import Family
+from bayesmake.models import likelihoods
+from bayesmake.models.base import Spec
 
-FAMILIES = {
-    "normal": "normal:Normal",
-    "normal_known_variance": "normal_known_variance:NormalKnownVariance",
-    "student_t": "student_t:StudentT",
-    "student_t_totals": "student_t_totals:StudentTTotals",
-    "binomial": "binomial:Binomial",
-    "poisson": "poisson:Poisson",
-    "stan": "own_stan:OwnStan",
+MODELS = {
+    "normal": "normal:NormalSpec",
+    "normal_known_variance": "normal_known_variance:KnownVarianceSpec",
+    "student_t": "student_t:StudentTSpec",
+    "student_t_totals": "student_t_totals:TotalsSpec",
+    "binomial": "binomial:BinomialSpec",
+    "poisson": "poisson:PoissonSpec",
+    **{it.name: f"likelihoods.{it.name}:Likelihood" for it in iter_modules(likelihoods.__path__)},
+    "stan": "own_stan:OwnStanSpec",
 }
 
 
-def family_class(model: str) -> type[Family]:
-    kind: type[Family] = resolve_name(f"{__name__}.{FAMILIES[model]}")
+def spec_class(model: str) -> type[Spec]:
+    kind: type[Spec] = resolve_name(f"{__name__}.{MODELS[model]}")
     return kind
 
 
-def load_family(model: dict[str, Any]) -> Family:
-    """From a family's name and its own keys."""
-    return family_class(model["name"]).model_validate(model["keys"])
+def load_spec(model: dict[str, Any]) -> Spec:
+    """From a model's name and its own keys."""
+    return spec_class(model["name"]).model_validate(model["keys"])

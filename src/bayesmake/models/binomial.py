@@ -12,12 +12,13 @@ from typing import Any, Self
 import numpy as np
 import scipy
 
-from bayesmake.arrays import Array, Draws
+from bayesmake.arrays import Array, Values
 from bayesmake.data.sample import Sample
+from bayesmake.data.selection import BadCells, Columns
 from bayesmake.fields import Positive, Settings, Text
 from bayesmake.maths import dispersion, marginals, tails
-from bayesmake.models.base import BadCells, Needs, Term, whole_and_not_negative
-from bayesmake.models.conjugate import Belief, ConjugateFamily, total_in_turn
+from bayesmake.models.base import Parameter, Spec, whole_and_not_negative
+from bayesmake.models.conjugate import ClosedForm, Conjugate, Statistics, total_in_turn
 
 JEFFREYS = 0.5
 
@@ -30,7 +31,7 @@ class BetaPrior(Settings):
 
 
 @dataclass(frozen=True)
-class Beta(Belief):
+class Beta(ClosedForm):
     alpha: Array
     beta: Array
 
@@ -40,99 +41,102 @@ class Beta(Belief):
     def marginals(self) -> dict[str, marginals.Marginal]:
         return {"p": marginals.beta(self.alpha, self.beta)}
 
-    def draw(self, rng: np.random.Generator, size: int) -> Draws:
+    def draw(self, rng: np.random.Generator, size: int) -> Values:
         return {"p": rng.beta(self.alpha, self.beta, size)}
+
+    def updated(self, statistics: Statistics, weight: float = 1) -> Self:
+        successes, failures = statistics
+        return type(self)(self.alpha + weight * successes, self.beta + weight * failures)
 
     def tempered(self, power: float) -> Self:
         return type(self)(*(JEFFREYS + power * (x - JEFFREYS) for x in (self.alpha, self.beta)))
 
 
-class Binomial(ConjugateFamily):
+class Binomial(Conjugate["BinomialSpec"]):
+    Form, measure = Beta, "probability"
+
+    @property
+    def successes(self) -> Array:
+        return self.rows[self.spec.successes]
+
+    @property
+    def trials(self) -> Array:
+        return self.rows[self.spec.trials] if self.spec.trials else np.ones(self.rows.size)
+
+    def equations(self) -> list[str]:
+        prior = self.closed_prior().select(0)
+        return [
+            f"{self.spec.successes} ~ Binomial({self.spec.trials or 1}, p)",
+            f"p ~ Beta({prior.alpha:g}, {prior.beta:g})",
+        ]
+
+    def laws(self, values: Values) -> dict[str, Any]:
+        return {self.spec.successes: scipy.stats.binom(self.trials.astype(np.int64), values["p"])}
+
+    def closed_prior(self) -> Beta:
+        prior = self.prior or BetaPrior(alpha=JEFFREYS, beta=JEFFREYS)
+        return Beta.shared(self.rows, prior.alpha, prior.beta)
+
+    def statistics(self) -> Statistics:
+        successes = self.rows.total(self.successes)
+        trials = self.rows.total(self.trials) if self.spec.trials else self.rows.counts
+        return successes, trials - successes
+
+    def simulate_statistics(
+        self, truths: Values, size: int, rng: np.random.Generator
+    ) -> Statistics:
+        trials = min(total_in_turn(self.trials, size), 1e18)
+        successes = rng.binomial(int(trials), truths["p"])
+        return successes, trials - successes
+
+    def prior_tails(self) -> dict[str, tails.Tails]:
+        (successes, failures), prior = self.statistics(), self.closed_prior()
+        below = _at_most(successes, failures, prior.alpha, prior.beta)
+        above = _at_most(failures, successes, prior.beta, prior.alpha)
+        ends = scipy.stats.betabinom(successes + failures, prior.alpha, prior.beta)
+        least = np.minimum(ends.pmf(0), ends.pmf(successes + failures))
+        return {"total": tails.Tails(below, above, least=least)}
+
+    def posterior_tails(self) -> dict[str, tails.Tails]:
+        return {"dispersion": dispersion.of_binomial(self.rows, self.successes, self.trials)}
+
+    def quantile_residuals(self) -> Array | None:
+        if np.ptp(self.trials) == 0:
+            return None
+        successes, failures = self.statistics()
+        p = self.rows.per_row(successes / np.maximum(successes + failures, 1))
+        return tails.mid_level(scipy.stats.binom(self.trials, p), self.successes)
+
+
+class BinomialSpec(Spec):
     """Successes out of trials."""
 
     Prior = BetaPrior
-    Form = Beta
+    Model = Binomial
+    engines = ("exact",)
 
     successes: Text
     """The column of successes."""
     trials: Text | None = None
     """The column of trials. Without it, each row is one trial: 0 or 1, yes or no."""
 
-    def terms(self) -> dict[str, Term]:
-        return {"p": Term(f"proportion of {self.successes}", headline=True)}
+    def parameters(self) -> dict[str, Parameter]:
+        return {"p": Parameter(f"proportion of {self.successes}", headline=True)}
 
-    def outcomes(self) -> list[str]:
+    def responses(self) -> list[str]:
         return [self.successes]
 
-    def needs(self, about: dict[str, Any]) -> Needs:
+    def table_columns(self) -> Columns:
         if self.trials:
-            return Needs([self.successes, self.trials])
-        return Needs([self.successes], booleans=[self.successes])
+            return Columns([self.successes, self.trials])
+        return Columns([self.successes], booleans=[self.successes])
 
     def bad_cells(self, sample: Sample) -> Iterator[BadCells]:
-        for column in sample.columns:
-            yield whole_and_not_negative(sample, column)
+        for column, values in sample.columns.items():
+            yield whole_and_not_negative(values, column)
         rule = f"at most '{self.trials}'" if self.trials else "0 or 1, unless you name 'trials'"
-        yield BadCells(self.successes, sample[self.successes] > self._trials(sample), rule)
-
-    def equations(self, prior: BetaPrior | None, rows: Sample) -> list[str]:
-        belief = self.believe(prior, rows).select(0)
-        return [
-            f"{self.successes} ~ Binomial({self.trials or 1}, p)",
-            f"p ~ Beta({belief.alpha:g}, {belief.beta:g})",
-        ]
-
-    def measures(self, prior: Any, rows: Sample) -> list[str]:
-        return ["probability"]
-
-    def _trials(self, sample: Sample) -> Array:
-        return sample[self.trials] if self.trials else np.ones(sample.size)
-
-    def statistics(self, sample: Sample) -> tuple[Array, Array]:
-        successes = sample.total(sample[self.successes])
-        trials = sample.total(sample[self.trials]) if self.trials else sample.counts
-        return successes, trials - successes
-
-    def believe(self, prior: BetaPrior | None, sample: Sample) -> Beta:
-        return Beta.shared(sample, *((prior.alpha, prior.beta) if prior else (JEFFREYS, JEFFREYS)))
-
-    def simulate_statistics(
-        self, truths: Draws, rows: Sample, size: int, rng: np.random.Generator
-    ) -> tuple[Array, ...]:
-        trials = min(total_in_turn(self._trials(rows), size), 1e18)
-        successes = rng.binomial(int(trials), truths["p"])
-        return successes, trials - successes
-
-    def absorb(self, belief: Beta, statistics: tuple[Array, ...], weight: float = 1) -> Beta:
-        successes, failures = statistics
-        return Beta(belief.alpha + weight * successes, belief.beta + weight * failures)
-
-    def prior_tails(self, belief: Beta, sample: Sample) -> dict[str, tails.Tails]:
-        successes, failures = self.statistics(sample)
-        below = _at_most(successes, failures, belief.alpha, belief.beta)
-        above = _at_most(failures, successes, belief.beta, belief.alpha)
-        ends = scipy.stats.betabinom(successes + failures, belief.alpha, belief.beta)
-        least = np.minimum(ends.pmf(0), ends.pmf(successes + failures))
-        return {"total": tails.Tails(below, above, least=least)}
-
-    def posterior_tails(self, belief: Beta, sample: Sample) -> dict[str, tails.Tails]:
-        successes, trials = sample[self.successes], self._trials(sample)
-        return {"dispersion": dispersion.of_binomial(sample, successes, trials)}
-
-    def quantile_residuals(self, sample: Sample) -> Array | None:
-        if not self.trials or np.ptp(sample[self.trials]) == 0:
-            return None
-        successes, failures = self.statistics(sample)
-        p = sample.per_row(successes / np.maximum(successes + failures, 1))
-        return tails.mid_level(scipy.stats.binom(sample[self.trials], p), sample[self.successes])
-
-    def simulate(self, truths: Draws, design: Sample, rng: np.random.Generator) -> Draws:
-        trials = self._trials(design).astype(np.int64)
-        return {self.successes: rng.binomial(trials, truths["p"][:, None]).astype(float)}
-
-    def log_likelihood(self, draws: Draws, rows: Sample) -> Array:
-        successes, trials = rows[self.successes][:, None], self._trials(rows)[:, None]
-        return scipy.stats.binom.logpmf(successes, trials, draws["p"])
+        most = sample[self.trials] if self.trials else 1
+        yield BadCells(self.successes, sample[self.successes] > most, rule)
 
 
 def _at_most(successes: Array, failures: Array, alpha: Array, beta: Array) -> Array:

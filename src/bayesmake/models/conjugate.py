@@ -1,23 +1,24 @@
-"""Families whose posterior has the same form as their prior, computed for all groups at once."""
+"""Models whose posterior has the same form as their prior, computed for all groups at once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from bayesmake.arrays import Array, Draws, flattened
+from bayesmake.arrays import Array, Values
 from bayesmake.data.sample import Sample
 from bayesmake.maths.marginals import Marginal
 from bayesmake.maths.tails import Tails
-from bayesmake.models.base import Family, Posterior, Unavailable, row_blocks
+from bayesmake.models.base import AnySpec
+from bayesmake.models.parametric import Parametric
+from bayesmake.remarks import Remark, remark
 
-IMPROPER = "The reference prior is improper, so it cannot be sampled or predict data."
+Statistics = tuple[Array, ...]
 
 
 @dataclass(frozen=True)
-class Belief(ABC):
+class ClosedForm(ABC):
     """A prior or a posterior. Each field has a value for each group."""
 
     @classmethod
@@ -34,61 +35,47 @@ class Belief(ABC):
     def marginals(self) -> dict[str, Marginal]: ...
 
     @abstractmethod
-    def draw(self, rng: np.random.Generator, size: int) -> Draws:
+    def draw(self, rng: np.random.Generator, size: int) -> Values:
         """Independent draws for a single group."""
+
+    @abstractmethod
+    def updated(self, statistics: Statistics, weight: float = 1) -> Self:
+        """The posterior, with the likelihood raised to `weight`."""
 
     @abstractmethod
     def tempered(self, power: float) -> Self:
         """This prior, with what it adds to the reference prior raised to a power."""
 
 
-class ConjugateFamily(Family):
-    Form: ClassVar[type[Belief]]
-    engines: ClassVar[tuple[str, ...]] = ("exact",)
+class Conjugate(Parametric[AnySpec]):
+    Form: ClassVar[type[ClosedForm]]
 
     @abstractmethod
-    def believe(self, prior: Any, sample: Sample) -> Any: ...
+    def closed_prior(self) -> Any: ...
 
     @abstractmethod
-    def statistics(self, sample: Sample) -> tuple[Array, ...]:
+    def statistics(self) -> Statistics:
         """Each group's sufficient statistics."""
 
     @abstractmethod
     def simulate_statistics(
-        self, truths: Draws, rows: Sample, size: int, rng: np.random.Generator
-    ) -> tuple[Array, ...]:
-        """For each truth, those of `size` new rows like these. Call it on a frozen model."""
+        self, truths: Values, size: int, rng: np.random.Generator
+    ) -> Statistics:
+        """For each truth, those of `size` new rows like these."""
 
     @abstractmethod
-    def absorb(self, belief: Any, statistics: tuple[Array, ...], weight: float = 1) -> Any: ...
-
-    def update(self, belief: Any, sample: Sample, weight: float = 1) -> Any:
-        """The posterior, with the likelihood raised to `weight`."""
-        return self.absorb(belief, self.statistics(sample), weight)
+    def prior_tails(self) -> dict[str, Tails]:
+        """For each group, how surprising the rows are under the prior; by statistic."""
 
     @abstractmethod
-    def prior_tails(self, belief: Any, sample: Sample) -> dict[str, Tails]: ...
+    def posterior_tails(self) -> dict[str, Tails]: ...
 
-    @abstractmethod
-    def posterior_tails(self, belief: Any, sample: Sample) -> dict[str, Tails]: ...
+    def closed_posterior(self) -> Any:
+        return self.closed_prior().updated(self.statistics())
 
-    @abstractmethod
-    def log_likelihood(self, draws: Draws, rows: Sample) -> Array:
-        """A row for each observation, a column for each draw. Call it on a frozen model."""
-
-    def posterior(self, prior: Any, sample: Sample) -> Belief:
-        belief: Belief = self.update(self.believe(prior, sample), sample)
-        return belief
-
-    def draw_prior(self, prior: Any, rows: Sample, rng: np.random.Generator, size: int) -> Draws:
-        belief: Belief = self.believe(prior, rows)
-        if not belief.is_proper():
-            raise Unavailable(IMPROPER)
-        return belief.draw(rng, size)
-
-    def log_likelihoods(self, prior: Any, rows: Sample, fitted: Posterior) -> Iterator[Array]:
-        model, _ = self.frozen(prior, rows)
-        return (model.log_likelihood(flattened(fitted.draws), block) for block in row_blocks(rows))
+    def draw_prior(self, rng: np.random.Generator, size: int) -> Values:
+        prior = self.closed_prior()
+        return prior.draw(rng, size) if prior.is_proper() else {}
 
 
 def total_in_turn(values: Array, size: int) -> float:
@@ -97,14 +84,11 @@ def total_in_turn(values: Array, size: int) -> float:
     return float(rounds * values.sum() + values[:rest].sum())
 
 
-def without_spread(sample: Sample, column: str, remedy: str) -> list[str]:
-    """The obstacle for a model that must learn the spread from the data alone."""
-    lowest, highest = sample.extremes(column)
+def without_spread(sample: Sample, column: str, keys: list[str]) -> list[Remark | None]:
+    """The obstacles for a model that learns the spread from the data, unless `keys` give it."""
     return [
-        ""
-        if low < high
-        else f"One row says nothing about the spread of '{column}'. Add rows, or {remedy}."
-        if n == 1
-        else f"All {n} values of '{column}' are {low:g}, so their spread is unknown: {remedy}."
-        for n, low, high in zip(sample.counts, lowest, highest, strict=True)
+        remark("one row" if n == 1 else "no spread", column=column, n=int(n), value=low, keys=keys)
+        if low == high
+        else None
+        for n, low, high in zip(sample.counts, *sample.extremes(column), strict=True)
     ]

@@ -8,17 +8,18 @@ The reference prior, 1 / sigma2, is the limit kappa0 = 0, nu0 = -1, sigma0 = 0.
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy
 
-from bayesmake.arrays import Array, Draws
-from bayesmake.data.sample import Sample
+from bayesmake.arrays import Array, Values
 from bayesmake.fields import Positive, Settings, Text
 from bayesmake.maths import marginals, normal_tails, tails
-from bayesmake.models.base import StanProblem, Term, built_in_problem
-from bayesmake.models.conjugate import Belief, ConjugateFamily, without_spread
+from bayesmake.models.base import Parameter, Spec
+from bayesmake.models.conjugate import ClosedForm, Conjugate, Statistics, without_spread
+from bayesmake.models.stan_problem import Rescaling, StanProblem, built_in_problem
+from bayesmake.remarks import Remark
 from bayesmake.resources import STAN
 
 
@@ -34,7 +35,7 @@ class NormalPrior(Settings):
 
 
 @dataclass(frozen=True)
-class NormalInverseGamma(Belief):
+class NormalInverseGamma(ClosedForm):
     mu: Array
     kappa: Array
     nu: Array
@@ -52,39 +53,33 @@ class NormalInverseGamma(Belief):
             "sigma2": marginals.inverse_gamma(self.nu / 2, self.squares / 2),
         }
 
-    def draw(self, rng: np.random.Generator, size: int) -> Draws:
+    def draw(self, rng: np.random.Generator, size: int) -> Values:
         with np.errstate(divide="ignore", over="ignore"):
             sigma2 = self.squares / rng.chisquare(self.nu, size)
         mu = self.mu + np.sqrt(sigma2 / self.kappa) * rng.standard_normal(size)
         return {"mu": mu, "sigma": np.sqrt(sigma2), "sigma2": sigma2}
+
+    def updated(self, statistics: Statistics, weight: float = 1) -> Self:
+        count, mean, squares = statistics
+        n, gap = weight * count, mean - self.mu
+        prior_share = self.kappa / (self.kappa + n)
+        return type(self)(
+            mu=mean - prior_share * gap,
+            kappa=self.kappa + n,
+            nu=self.nu + n,
+            squares=self.squares + weight * squares + prior_share * n * gap**2,
+        )
 
     def tempered(self, power: float) -> Self:
         # Towards nu0 = 0, not the reference's -1, or a prior worth nothing would count as a row.
         return type(self)(self.mu, power * self.kappa, power * self.nu, power * self.squares)
 
 
-class Normal(ConjugateFamily):
-    """Normally distributed measurements with unknown mean and variance."""
-
-    Prior = NormalPrior
+class Normal(Conjugate["NormalSpec"]):
     Form = NormalInverseGamma
-    engines = ("exact", "stan")
 
-    column: Text
-    """The column of measurements."""
-
-    def terms(self) -> dict[str, Term]:
-        return {
-            "mu": Term(f"mean of {self.column}", "{}", headline=True, is_centre=True),
-            "sigma": Term(f"standard deviation of {self.column}", "{}"),
-            "sigma2": Term(f"variance of {self.column}", "{}²"),
-        }
-
-    def outcomes(self) -> list[str]:
-        return [self.column]
-
-    def equations(self, prior: NormalPrior | None, rows: Sample) -> list[str]:
-        likelihood = f"{self.column} ~ Normal(mean mu, variance sigma2)"
+    def equations(self) -> list[str]:
+        likelihood, prior = f"{self.spec.column} ~ Normal(mean mu, variance sigma2)", self.prior
         if prior is None:
             return [likelihood, "p(mu, sigma2) ∝ 1 / sigma2"]
         return [
@@ -94,82 +89,85 @@ class Normal(ConjugateFamily):
             f"scale {prior.nu0:g} × {prior.sigma0:g}² / 2)",
         ]
 
-    def obstacles(self, prior: NormalPrior | None, sample: Sample) -> list[str]:
-        if prior:
-            return super().obstacles(prior, sample)
-        return without_spread(sample, self.column, "state a prior with 'sigma0' and 'nu0'")
+    def laws(self, values: Values) -> dict[str, Any]:
+        return {self.spec.column: scipy.stats.norm(values["mu"], values["sigma"])}
 
-    def believe(self, prior: NormalPrior | None, sample: Sample) -> NormalInverseGamma:
-        if prior is None:
-            return NormalInverseGamma.shared(sample, 0, 0, -1, 0)
+    def obstacles(self) -> list[Remark | None]:
+        if self.prior:
+            return super().obstacles()
+        return without_spread(self.rows, self.spec.column, ["sigma0", "nu0"])
+
+    def closed_prior(self) -> NormalInverseGamma:
+        if (prior := self.prior) is None:
+            return NormalInverseGamma.shared(self.rows, 0, 0, -1, 0)
         squares = prior.nu0 * prior.sigma0**2
-        return NormalInverseGamma.shared(sample, prior.mu0, prior.kappa0, prior.nu0, squares)
+        return NormalInverseGamma.shared(self.rows, prior.mu0, prior.kappa0, prior.nu0, squares)
 
-    def statistics(self, sample: Sample) -> tuple[Array, ...]:
-        return sample.moments(self.column)
+    def statistics(self) -> Statistics:
+        return self.rows.moments(self.spec.column)
 
     def simulate_statistics(
-        self, truths: Draws, rows: Sample, size: int, rng: np.random.Generator
-    ) -> tuple[Array, ...]:
+        self, truths: Values, size: int, rng: np.random.Generator
+    ) -> Statistics:
         mean = rng.normal(truths["mu"], truths["sigma"] / np.sqrt(size))
         return np.array(size), mean, truths["sigma2"] * rng.gamma((size - 1) / 2, 2, len(mean))
 
-    def absorb(
-        self, belief: NormalInverseGamma, statistics: tuple[Array, ...], weight: float = 1
-    ) -> NormalInverseGamma:
-        count, mean, squares = statistics
-        n, gap = weight * count, mean - belief.mu
-        prior_share = belief.kappa / (belief.kappa + n)
-        return NormalInverseGamma(
-            mu=mean - prior_share * gap,
-            kappa=belief.kappa + n,
-            nu=belief.nu + n,
-            squares=belief.squares + weight * squares + prior_share * n * gap**2,
-        )
+    def prior_tails(self) -> dict[str, tails.Tails]:
+        (n, mean, _), prior = self.statistics(), self.closed_prior()
+        scale = np.sqrt(prior.squares / prior.nu * (1 / prior.kappa + 1 / n))
+        centre = tails.of_law(scipy.stats.t, (mean - prior.mu) / scale, prior.nu)
+        return {"centre": centre, "spread": self._spread_tails(prior)}
 
-    def prior_tails(self, belief: NormalInverseGamma, sample: Sample) -> dict[str, tails.Tails]:
-        n, mean, _ = sample.moments(self.column)
-        scale = np.sqrt(belief.squares / belief.nu * (1 / belief.kappa + 1 / n))
-        centre = tails.of_law(scipy.stats.t, (mean - belief.mu) / scale, belief.nu)
-        return {"centre": centre, "spread": self._spread_tails(belief, sample)}
+    def posterior_tails(self) -> dict[str, tails.Tails]:
+        posterior = self.closed_posterior()
+        spread = self._spread_tails(posterior) if self.prior else tails.untestable("fitted")
+        return {"spread": spread, **normal_tails.of_shape(self.rows, self.spec.column)}
 
-    def posterior_tails(self, belief: NormalInverseGamma, sample: Sample) -> dict[str, tails.Tails]:
-        shape = normal_tails.of_shape(sample, self.column)
-        return {"spread": self._spread_tails(belief, sample), **shape}
+    def _spread_tails(self, form: NormalInverseGamma) -> tails.Tails:
+        law = scipy.stats.f(self.rows.counts - 1, form.nu)
+        return normal_tails.of_spread(self.rows, self.spec.column, form.squares / form.nu, law)
 
-    def _spread_tails(self, belief: NormalInverseGamma, sample: Sample) -> tails.Tails:
-        law = scipy.stats.f(sample.counts - 1, belief.nu)
-        return normal_tails.of_spread(sample, self.column, belief.squares / belief.nu, law)
-
-    def simulate(self, truths: Draws, design: Sample, rng: np.random.Generator) -> Draws:
-        noise = rng.standard_normal((len(truths["mu"]), design.size))
-        return {self.column: truths["mu"][:, None] + truths["sigma"][:, None] * noise}
-
-    def log_likelihood(self, draws: Draws, rows: Sample) -> Array:
-        y = rows[self.column][:, None]
-        return scipy.stats.norm.logpdf(y, draws["mu"], draws["sigma"])
-
-    def stan_program(self) -> Path:
-        return STAN / "normal.stan"
-
-    def stan_problem(self, prior: NormalPrior | None, rows: Sample) -> StanProblem:
-        n, mean, squares = (values[0] for values in rows.moments(self.column))
-        belief = self.believe(prior, rows)
+    def stan_problem(self) -> StanProblem:
+        n, mean, squares = (values[0] for values in self.statistics())
         # The closed form only sets the origin and the unit; Stan's answer does not rest on it.
-        guess = self.update(belief, rows).select(0)
+        prior, guess = self.closed_prior().select(0), self.closed_posterior().select(0)
         origin, unit = guess.mu, np.sqrt(guess.squares / guess.nu)
         data = {
             "n": n,
             "y_mean": (mean - origin) / unit,
             "y_squares": squares / unit**2,
-            "mu0": (belief.mu[0] - origin) / unit if prior else 0,
-            "kappa0": belief.kappa[0],
-            "nu0": belief.nu[0],
-            "squares0": belief.squares[0] / unit**2,
+            "mu0": (prior.mu - origin) / unit if self.prior else 0,
+            "kappa0": prior.kappa,
+            "nu0": prior.nu,
+            "squares0": prior.squares / unit**2,
+        }
+        parameters = {
+            "mu": Rescaling("mu", unit, origin),
+            "sigma": Rescaling("sigma", unit),
+            "sigma2": Rescaling("sigma", unit, transform="square"),
+        }
+        return built_in_problem(data, parameters, adapt_delta=0.8 if guess.nu > 20 else 0.95)
+
+
+class NormalSpec(Spec):
+    """Normally distributed measurements with unknown mean and variance."""
+
+    Prior = NormalPrior
+    Model = Normal
+    engines = ("exact", "stan")
+
+    column: Text
+    """The column of measurements."""
+
+    def parameters(self) -> dict[str, Parameter]:
+        return {
+            "mu": Parameter(f"mean of {self.column}", "{}", headline=True, is_centre=True),
+            "sigma": Parameter(f"standard deviation of {self.column}", "{}"),
+            "sigma2": Parameter(f"variance of {self.column}", "{}²"),
         }
 
-        def to_parameters(columns: Draws) -> Draws:
-            sigma = unit * columns["sigma"]
-            return {"mu": origin + unit * columns["mu"], "sigma": sigma, "sigma2": sigma**2}
+    def responses(self) -> list[str]:
+        return [self.column]
 
-        return built_in_problem(data, to_parameters, adapt_delta=0.8 if guess.nu > 20 else 0.95)
+    def stan_program(self) -> Path:
+        return STAN / "normal.stan"

@@ -12,12 +12,12 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 import scipy
 
-from bayesmake.arrays import Array, Draws
-from bayesmake.data.sample import Sample
+from bayesmake.arrays import Array, Values
 from bayesmake.fields import Positive, Settings, Text, one_of
 from bayesmake.maths import marginals, normal_tails, tails
-from bayesmake.models.base import Term
-from bayesmake.models.conjugate import Belief, ConjugateFamily, without_spread
+from bayesmake.models.base import Parameter, Spec
+from bayesmake.models.conjugate import ClosedForm, Conjugate, Statistics, without_spread
+from bayesmake.remarks import Remark
 
 
 class MeanPrior(Settings):
@@ -28,7 +28,7 @@ class MeanPrior(Settings):
 
 
 @dataclass(frozen=True)
-class NormalMean(Belief):
+class NormalMean(ClosedForm):
     mu: Array
     kappa: Array
     sigma: Array
@@ -39,93 +39,94 @@ class NormalMean(Belief):
     def marginals(self) -> dict[str, marginals.Marginal]:
         return {"mu": marginals.normal(self.mu, self.sigma / np.sqrt(self.kappa))}
 
-    def draw(self, rng: np.random.Generator, size: int) -> Draws:
+    def draw(self, rng: np.random.Generator, size: int) -> Values:
         return {"mu": self.mu + self.sigma / np.sqrt(self.kappa) * rng.standard_normal(size)}
+
+    def updated(self, statistics: Statistics, weight: float = 1) -> Self:
+        n, mean = statistics
+        kappa = self.kappa + weight * n
+        return replace(self, mu=mean - self.kappa / kappa * (mean - self.mu), kappa=kappa)
 
     def tempered(self, power: float) -> Self:
         return replace(self, kappa=power * self.kappa)
 
 
-class NormalKnownVariance(ConjugateFamily):
+class KnownVariance(Conjugate["KnownVarianceSpec"]):
+    Form = NormalMean
+
+    @property
+    def sigma(self) -> Array:
+        if self.spec.sigma != "sample":
+            return np.full(len(self.rows.labels), self.spec.sigma)
+        n, _, squares = self.rows.moments(self.spec.column)
+        return np.sqrt(squares / (n - 1))
+
+    def equations(self) -> list[str]:
+        spec, prior, sigma = self.spec, self.prior, f"{self.sigma[0]:.6g}"
+        origin = ", the sample's standard deviation" if spec.sigma == "sample" else ""
+        return [
+            f"{spec.column} ~ Normal(mean mu, variance sigma²), with sigma = {sigma}{origin}",
+            f"mu ~ Normal(mean {prior.mu0:.12g}, variance sigma² / {prior.kappa0:g})"
+            if prior
+            else "p(mu) ∝ 1",
+        ]
+
+    def laws(self, values: Values) -> dict[str, Any]:
+        return {self.spec.column: scipy.stats.norm(values["mu"], self.sigma)}
+
+    def obstacles(self) -> list[Remark | None]:
+        if self.spec.sigma != "sample":
+            return super().obstacles()
+        return without_spread(self.rows, self.spec.column, ["sigma"])
+
+    def has_stated_prior(self, parameters: Iterable[str]) -> bool:
+        # The prior's width is a multiple of sigma.
+        return self.prior is not None and self.spec.sigma != "sample"
+
+    def frozen(self) -> Self:
+        spec = self.spec.model_copy(update={"sigma": float(self.sigma[0])})
+        return type(self)(spec, self.rows, self.prior)
+
+    def closed_prior(self) -> NormalMean:
+        mu, kappa = (self.prior.mu0, self.prior.kappa0) if self.prior else (0, 0)
+        return NormalMean.shared(self.rows, mu, kappa, self.sigma)
+
+    def statistics(self) -> Statistics:
+        return self.rows.moments(self.spec.column)[:2]
+
+    def simulate_statistics(
+        self, truths: Values, size: int, rng: np.random.Generator
+    ) -> Statistics:
+        return np.array(size), rng.normal(truths["mu"], self.sigma / np.sqrt(size))
+
+    def prior_tails(self) -> dict[str, tails.Tails]:
+        (n, mean), prior = self.statistics(), self.closed_prior()
+        z = (mean - prior.mu) / (prior.sigma * np.sqrt(1 / prior.kappa + 1 / n))
+        return {"centre": tails.of_law(scipy.stats.norm, z)}
+
+    def posterior_tails(self) -> dict[str, tails.Tails]:
+        rows, column = self.rows, self.spec.column
+        law = scipy.stats.chi2(rows.counts - 1, scale=1 / np.maximum(rows.counts - 1, 1))
+        spread = normal_tails.of_spread(rows, column, self.sigma**2, law)
+        if self.spec.sigma == "sample":
+            spread = tails.untestable("fitted")
+        return {**normal_tails.of_shape(rows, column), "spread": spread}
+
+
+class KnownVarianceSpec(Spec):
     """Normally distributed measurements whose standard deviation is known."""
 
     Prior = MeanPrior
-    Form = NormalMean
+    Model = KnownVariance
+    engines = ("exact",)
 
     column: Text
     """The column of measurements."""
     sigma: Annotated[Positive | Literal["sample"], one_of("a positive number or 'sample'")]
     """The known standard deviation, or 'sample' for that of the rows."""
 
-    def terms(self) -> dict[str, Term]:
-        return {"mu": Term(f"mean of {self.column}", "{}", headline=True, is_centre=True)}
+    def parameters(self) -> dict[str, Parameter]:
+        return {"mu": Parameter(f"mean of {self.column}", "{}", headline=True, is_centre=True)}
 
-    def outcomes(self) -> list[str]:
+    def responses(self) -> list[str]:
         return [self.column]
-
-    def equations(self, prior: MeanPrior | None, rows: Sample) -> list[str]:
-        sigma = f"{self._sigma(rows)[0]:.6g}"
-        origin = ", the sample's standard deviation" if self.sigma == "sample" else ""
-        return [
-            f"{self.column} ~ Normal(mean mu, variance sigma²), with sigma = {sigma}{origin}",
-            f"mu ~ Normal(mean {prior.mu0:.12g}, variance sigma² / {prior.kappa0:g})"
-            if prior
-            else "p(mu) ∝ 1",
-        ]
-
-    def obstacles(self, prior: Any, sample: Sample) -> list[str]:
-        if self.sigma != "sample":
-            return super().obstacles(prior, sample)
-        return without_spread(sample, self.column, "give 'sigma' as a number")
-
-    def is_stated(self, prior: Any, parameters: Iterable[str]) -> bool:
-        # The prior's width is a multiple of sigma.
-        return prior is not None and self.sigma != "sample"
-
-    def _sigma(self, sample: Sample) -> Array:
-        if self.sigma != "sample":
-            return np.full(len(sample.labels), self.sigma)
-        n, _, squares = sample.moments(self.column)
-        return np.sqrt(squares / (n - 1))
-
-    def frozen(self, prior: Any, rows: Sample) -> tuple[Self, Any]:
-        return self.model_copy(update={"sigma": float(self._sigma(rows)[0])}), prior
-
-    def believe(self, prior: MeanPrior | None, sample: Sample) -> NormalMean:
-        mu, kappa = (prior.mu0, prior.kappa0) if prior else (0, 0)
-        return NormalMean.shared(sample, mu, kappa, self._sigma(sample))
-
-    def statistics(self, sample: Sample) -> tuple[Array, ...]:
-        return sample.moments(self.column)[:2]
-
-    def simulate_statistics(
-        self, truths: Draws, rows: Sample, size: int, rng: np.random.Generator
-    ) -> tuple[Array, ...]:
-        return np.array(size), rng.normal(truths["mu"], float(self.sigma) / np.sqrt(size))
-
-    def absorb(
-        self, belief: NormalMean, statistics: tuple[Array, ...], weight: float = 1
-    ) -> NormalMean:
-        n, mean = statistics
-        kappa = belief.kappa + weight * n
-        return replace(belief, mu=mean - belief.kappa / kappa * (mean - belief.mu), kappa=kappa)
-
-    def prior_tails(self, belief: NormalMean, sample: Sample) -> dict[str, tails.Tails]:
-        n, mean, _ = sample.moments(self.column)
-        z = (mean - belief.mu) / (belief.sigma * np.sqrt(1 / belief.kappa + 1 / n))
-        return {"centre": tails.of_law(scipy.stats.norm, z)}
-
-    def posterior_tails(self, belief: NormalMean, sample: Sample) -> dict[str, tails.Tails]:
-        law = scipy.stats.chi2(sample.counts - 1, scale=1 / np.maximum(sample.counts - 1, 1))
-        spread = normal_tails.of_spread(sample, self.column, belief.sigma**2, law)
-        if self.sigma == "sample":
-            spread = tails.untestable("fitted")
-        return {**normal_tails.of_shape(sample, self.column), "spread": spread}
-
-    def simulate(self, truths: Draws, design: Sample, rng: np.random.Generator) -> Draws:
-        noise = rng.normal(0, float(self.sigma), (len(truths["mu"]), design.size))
-        return {self.column: truths["mu"][:, None] + noise}
-
-    def log_likelihood(self, draws: Draws, rows: Sample) -> Array:
-        y = rows[self.column][:, None]
-        return scipy.stats.norm.logpdf(y, draws["mu"], self.sigma)

@@ -12,12 +12,13 @@ from typing import Any, Self
 import numpy as np
 import scipy
 
-from bayesmake.arrays import Array, Draws
+from bayesmake.arrays import Array, Values
 from bayesmake.data.sample import Sample
+from bayesmake.data.selection import BadCells, Columns
 from bayesmake.fields import Positive, Settings, Text
 from bayesmake.maths import dispersion, marginals, tails
-from bayesmake.models.base import BadCells, Needs, Term, whole_and_not_negative
-from bayesmake.models.conjugate import Belief, ConjugateFamily, total_in_turn
+from bayesmake.models.base import Parameter, Spec, whole_and_not_negative
+from bayesmake.models.conjugate import ClosedForm, Conjugate, Statistics, total_in_turn
 
 JEFFREYS = 0.5
 LARGEST_MEAN = 1e18  # NumPy draws Poisson counts as 64-bit integers
@@ -31,7 +32,7 @@ class GammaPrior(Settings):
 
 
 @dataclass(frozen=True)
-class Gamma(Belief):
+class Gamma(ClosedForm):
     shape: Array
     rate: Array
 
@@ -41,89 +42,93 @@ class Gamma(Belief):
     def marginals(self) -> dict[str, marginals.Marginal]:
         return {"rate": marginals.gamma(self.shape, self.rate)}
 
-    def draw(self, rng: np.random.Generator, size: int) -> Draws:
+    def draw(self, rng: np.random.Generator, size: int) -> Values:
         return {"rate": rng.standard_gamma(self.shape, size) / self.rate}
+
+    def updated(self, statistics: Statistics, weight: float = 1) -> Self:
+        events, exposure = statistics
+        return type(self)(self.shape + weight * events, self.rate + weight * exposure)
 
     def tempered(self, power: float) -> Self:
         return type(self)(JEFFREYS + power * (self.shape - JEFFREYS), power * self.rate)
 
 
-class Poisson(ConjugateFamily):
+class Poisson(Conjugate["PoissonSpec"]):
+    Form, measure = Gamma, "probability"
+
+    @property
+    def counts(self) -> Array:
+        return self.rows[self.spec.column]
+
+    @property
+    def exposure(self) -> Array:
+        return self.rows[self.spec.exposure] if self.spec.exposure else np.ones(self.rows.size)
+
+    def equations(self) -> list[str]:
+        spec, prior = self.spec, self.prior
+        return [
+            f"{spec.column} ~ Poisson(rate{f' × {spec.exposure}' if spec.exposure else ''})",
+            f"rate ~ Gamma(shape {prior.shape:g}, rate {prior.rate:g})"
+            if prior
+            else "p(rate) ∝ 1 / √rate",
+        ]
+
+    def laws(self, values: Values) -> dict[str, Any]:
+        means = np.minimum(values["rate"] * self.exposure, LARGEST_MEAN)
+        return {self.spec.column: scipy.stats.poisson(means)}
+
+    def closed_prior(self) -> Gamma:
+        prior = self.prior
+        return Gamma.shared(self.rows, *((prior.shape, prior.rate) if prior else (JEFFREYS, 0)))
+
+    def statistics(self) -> Statistics:
+        return self.rows.total(self.counts), self.rows.total(self.exposure)
+
+    def simulate_statistics(
+        self, truths: Values, size: int, rng: np.random.Generator
+    ) -> Statistics:
+        exposure = total_in_turn(self.exposure, size)
+        return rng.poisson(np.minimum(truths["rate"] * exposure, LARGEST_MEAN)), np.array(exposure)
+
+    def prior_tails(self) -> dict[str, tails.Tails]:
+        (events, exposure), prior = self.statistics(), self.closed_prior()
+        law = scipy.stats.nbinom(prior.shape, prior.rate / (prior.rate + exposure))
+        return {"total": tails.Tails(law.cdf(events), law.sf(events - 1))}
+
+    def posterior_tails(self) -> dict[str, tails.Tails]:
+        return {"dispersion": dispersion.of_poisson(self.rows, self.counts, self.exposure)}
+
+    def quantile_residuals(self) -> Array | None:
+        if np.ptp(self.exposure) == 0:
+            return None
+        events, exposure = self.statistics()
+        law = scipy.stats.poisson(self.exposure * self.rows.per_row(events / exposure))
+        return tails.mid_level(law, self.counts)
+
+
+class PoissonSpec(Spec):
     """Counts of events."""
 
     Prior = GammaPrior
-    Form = Gamma
+    Model = Poisson
+    engines = ("exact",)
 
     column: Text
     """The column of counts."""
     exposure: Text | None = None
     """The column of time, area or volume that each count covers. Without it, 1."""
 
-    def terms(self) -> dict[str, Term]:
+    def parameters(self) -> dict[str, Parameter]:
         per = f"unit of {self.exposure}" if self.exposure else "row"
-        return {"rate": Term(f"rate of {self.column} per {per}", "{}", headline=True)}
+        return {"rate": Parameter(f"rate of {self.column} per {per}", "{}", headline=True)}
 
-    def outcomes(self) -> list[str]:
+    def responses(self) -> list[str]:
         return [self.column]
 
-    def needs(self, about: dict[str, Any]) -> Needs:
-        return Needs([self.column, self.exposure] if self.exposure else [self.column])
+    def table_columns(self) -> Columns:
+        return Columns([self.column, self.exposure] if self.exposure else [self.column])
 
     def bad_cells(self, sample: Sample) -> Iterator[BadCells]:
-        yield whole_and_not_negative(sample, self.column)
+        yield whole_and_not_negative(sample[self.column], self.column)
         if self.exposure:
             yield BadCells(self.exposure, sample[self.exposure] <= 0, "greater than 0")
-
-    def equations(self, prior: GammaPrior | None, rows: Sample) -> list[str]:
-        return [
-            f"{self.column} ~ Poisson(rate{f' × {self.exposure}' if self.exposure else ''})",
-            f"rate ~ Gamma(shape {prior.shape:g}, rate {prior.rate:g})"
-            if prior
-            else "p(rate) ∝ 1 / √rate",
-        ]
-
-    def measures(self, prior: Any, rows: Sample) -> list[str]:
-        return ["probability"]
-
-    def _exposure(self, sample: Sample) -> Array:
-        return sample[self.exposure] if self.exposure else np.ones(sample.size)
-
-    def statistics(self, sample: Sample) -> tuple[Array, Array]:
-        return sample.total(sample[self.column]), sample.total(self._exposure(sample))
-
-    def believe(self, prior: GammaPrior | None, sample: Sample) -> Gamma:
-        return Gamma.shared(sample, *((prior.shape, prior.rate) if prior else (JEFFREYS, 0)))
-
-    def simulate_statistics(
-        self, truths: Draws, rows: Sample, size: int, rng: np.random.Generator
-    ) -> tuple[Array, ...]:
-        exposure = total_in_turn(self._exposure(rows), size)
-        return rng.poisson(np.minimum(truths["rate"] * exposure, LARGEST_MEAN)), np.array(exposure)
-
-    def absorb(self, belief: Gamma, statistics: tuple[Array, ...], weight: float = 1) -> Gamma:
-        events, exposure = statistics
-        return Gamma(belief.shape + weight * events, belief.rate + weight * exposure)
-
-    def prior_tails(self, belief: Gamma, sample: Sample) -> dict[str, tails.Tails]:
-        events, exposure = self.statistics(sample)
-        law = scipy.stats.nbinom(belief.shape, belief.rate / (belief.rate + exposure))
-        return {"total": tails.Tails(law.cdf(events), law.sf(events - 1))}
-
-    def posterior_tails(self, belief: Gamma, sample: Sample) -> dict[str, tails.Tails]:
-        counts, exposure = sample[self.column], self._exposure(sample)
-        return {"dispersion": dispersion.of_poisson(sample, counts, exposure)}
-
-    def quantile_residuals(self, sample: Sample) -> Array | None:
-        if not self.exposure or np.ptp(sample[self.exposure]) == 0:
-            return None
-        events, exposure = self.statistics(sample)
-        law = scipy.stats.poisson(sample[self.exposure] * sample.per_row(events / exposure))
-        return tails.mid_level(law, sample[self.column])
-
-    def simulate(self, truths: Draws, design: Sample, rng: np.random.Generator) -> Draws:
-        means = np.minimum(truths["rate"][:, None] * self._exposure(design), LARGEST_MEAN)
-        return {self.column: rng.poisson(means).astype(float)}
-
-    def log_likelihood(self, draws: Draws, rows: Sample) -> Array:
-        means = self._exposure(rows)[:, None] * draws["rate"]
-        return scipy.stats.poisson.logpmf(rows[self.column][:, None], means)

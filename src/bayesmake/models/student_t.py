@@ -4,15 +4,13 @@ y ~ StudentT(nu, mu, sigma)    mu ~ Normal(mean, sd)
 sigma ~ half-StudentT(df, 0, scale)    nu ~ Gamma(shape, rate), nu >= min
 """
 
-from typing import Any
-
 import numpy as np
 
 from bayesmake.arrays import Array
-from bayesmake.data.sample import Sample
 from bayesmake.fields import Positive, Text
-from bayesmake.models.base import Term
-from bayesmake.models.robust.spec import NU, LocationPrior, NoisePrior, RobustFamily
+from bayesmake.models.base import Parameter
+from bayesmake.models.robust.model import Robust
+from bayesmake.models.robust.spec import NU, LocationPrior, NoisePrior, RobustSpec
 
 
 class StudentTPrior(NoisePrior):
@@ -20,10 +18,20 @@ class StudentTPrior(NoisePrior):
     """By default, the median give or take 10 robust standard deviations."""
 
 
-class StudentT(RobustFamily):
+class StudentT(Robust["StudentTSpec"]):
+    def equations(self) -> list[str]:
+        return [
+            f"{self.spec.column} ~ StudentT(nu, centre mu, scale sigma)",
+            f"mu ~ Normal(mean {self.density.total_mean:.12g}, sd {self.density.total_sd:.6g})",
+            *self.noise_equations(),
+        ]
+
+
+class StudentTSpec(RobustSpec):
     """Measurements with occasional outliers."""
 
     Prior = StudentTPrior
+    Model = StudentT
     are_counts = False
     location_key = "mu"
 
@@ -32,14 +40,14 @@ class StudentT(RobustFamily):
     resolution: Positive | None = None
     """The step to which readings are rounded; by default that of the grid which ties show."""
 
-    def terms(self) -> dict[str, Term]:
+    def parameters(self) -> dict[str, Parameter]:
         return {
-            "mu": Term(f"typical value of {self.column}", "{}", headline=True, is_centre=True),
-            "sigma": Term(f"scale of {self.column}", "{}"),
+            "mu": Parameter(f"typical value of {self.column}", "{}", headline=True, is_centre=True),
+            "sigma": Parameter(f"scale of {self.column}", "{}"),
             "nu": NU,
         }
 
-    def outcomes(self) -> list[str]:
+    def responses(self) -> list[str]:
         return [self.column]
 
     def unknowns(self) -> list[str]:
@@ -50,11 +58,3 @@ class StudentT(RobustFamily):
 
     def effects(self) -> Array:
         return np.ones((1, 1))
-
-    def equations(self, prior: Any, rows: Sample) -> list[str]:
-        model = self.filled_in(prior, rows)
-        return [
-            f"{self.column} ~ StudentT(nu, centre mu, scale sigma)",
-            f"mu ~ Normal(mean {model.total_mean:.12g}, sd {model.total_sd:.6g})",
-            *self.noise_equations(model),
-        ]

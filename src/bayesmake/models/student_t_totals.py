@@ -5,17 +5,16 @@ counts >= 0, flat, times Normal(sum of counts | mean, sd)
 sigma_column ~ half-StudentT(df, 0, scale)    nu ~ Gamma(shape, rate), nu >= min
 """
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from bayesmake.arrays import Array, Draws
-from bayesmake.data.sample import Sample
+from bayesmake.arrays import Array
 from bayesmake.fields import Text
-from bayesmake.models.base import Term
-from bayesmake.models.robust.spec import NU, LocationPrior, NoisePrior, RobustFamily
-from bayesmake.models.whole_numbers import WholeNumbers, whole_number_posterior
+from bayesmake.models.base import Parameter
+from bayesmake.models.robust.model import Robust
+from bayesmake.models.robust.spec import NU, LocationPrior, NoisePrior, RobustSpec
 
 Kinds = dict[Text, dict[Text, float]]
 TAKEN = {"nu", "prior", "sample_size", "n", "engine", "group", "probability", "in_credible_set"}
@@ -26,10 +25,33 @@ class TotalsPrior(NoisePrior):
     """On the sum of the counts; by default wide, and centred by the columns' medians."""
 
 
-class StudentTTotals(RobustFamily):
+class Totals(Robust["TotalsSpec"]):
+    def equations(self) -> list[str]:
+        kinds, columns = self.spec.kinds, self.spec.responses()
+        sums = [
+            " + ".join(
+                kind if adds[column] == 1 else f"{adds[column]:g} × {kind}"
+                for kind, adds in kinds.items()
+                if adds.get(column)
+            )
+            for column in columns
+        ]
+        return [
+            *(
+                f"{column} ~ StudentT(nu, centre {total}, scale sigma_{column})"
+                for column, total in zip(columns, sums, strict=True)
+            ),
+            f"{', '.join(kinds)} ≥ 0: flat, times Normal({' + '.join(kinds)} | "
+            f"mean {self.density.total_mean:.8g}, sd {self.density.total_sd:.6g})",
+            *self.noise_equations(),
+        ]
+
+
+class TotalsSpec(RobustSpec):
     """Counts of several kinds, known only through totals that were counted with error."""
 
     Prior = TotalsPrior
+    Model = Totals
     are_counts = True
     location_key = "total"
 
@@ -48,10 +70,10 @@ class StudentTTotals(RobustFamily):
     def _can_be_told_apart(self) -> Self:
         if clashes := set(self.kinds) & {*TAKEN, *self.scales(), "interval", "mass_left_out"}:
             raise ValueError(f"'{min(clashes)}' cannot name a kind: the tables use that name")
-        if stray := self._stray_column(self.resolution):
+        if stray := self.stray_column(self.resolution):
             raise ValueError(f"resolution: {stray.rstrip('.')}")
         effects = self.effects()
-        for column, row in zip(self.outcomes(), effects, strict=True):
+        for column, row in zip(self.responses(), effects, strict=True):
             if not row.any():
                 raise ValueError(f"no kind adds anything to the column '{column}'")
         rank = np.linalg.matrix_rank(effects) if effects.size else 0
@@ -64,51 +86,27 @@ class StudentTTotals(RobustFamily):
             )
         return self
 
-    def terms(self) -> dict[str, Term]:
-        counts = {kind: Term(f"number of {kind}", headline=True) for kind in self.kinds}
-        noise = {f"sigma_{c}": Term(f"scale of errors in {c}", "{}") for c in self.outcomes()}
+    def parameters(self) -> dict[str, Parameter]:
+        counts = {
+            kind: Parameter(f"number of {kind}", headline=True, is_discrete=self.whole_numbers)
+            for kind in self.kinds
+        }
+        noise = {f"sigma_{c}": Parameter(f"scale of errors in {c}", "{}") for c in self.responses()}
         return counts | noise | {"nu": NU}
 
-    def outcomes(self) -> list[str]:
+    def responses(self) -> list[str]:
         return sorted({column for adds in self.kinds.values() for column in adds})
 
     def unknowns(self) -> list[str]:
         return list(self.kinds)
 
     def scales(self) -> list[str]:
-        return [f"sigma_{column}" for column in self.outcomes()]
+        return [f"sigma_{column}" for column in self.responses()]
 
     def effects(self) -> Array:
-        return np.array([[adds.get(c, 0) for adds in self.kinds.values()] for c in self.outcomes()])
+        return np.array(
+            [[adds.get(c, 0) for adds in self.kinds.values()] for c in self.responses()]
+        )
 
-    def equations(self, prior: Any, rows: Sample) -> list[str]:
-        model = self.filled_in(prior, rows)
-        sums = [
-            " + ".join(
-                kind if adds[column] == 1 else f"{adds[column]:g} × {kind}"
-                for kind, adds in self.kinds.items()
-                if adds.get(column)
-            )
-            for column in self.outcomes()
-        ]
-        return [
-            *(
-                f"{column} ~ StudentT(nu, centre {total}, scale sigma_{column})"
-                for column, total in zip(self.outcomes(), sums, strict=True)
-            ),
-            f"{', '.join(self.kinds)} ≥ 0: flat, times Normal({' + '.join(self.kinds)} | "
-            f"mean {model.total_mean:.8g}, sd {model.total_sd:.6g})",
-            *self.noise_equations(model),
-        ]
-
-    def whole_parameters(self) -> list[str]:
-        return self.unknowns() if self.whole_numbers else []
-
-    def whole_number_posterior(self, prior: Any, rows: Sample, draws: Draws) -> WholeNumbers:
-        return whole_number_posterior(self.filled_in(prior, rows), *self.unnamed(draws))
-
-    def draw_whole_prior(
-        self, prior: Any, rows: Sample, rng: np.random.Generator, size: int
-    ) -> Draws:
-        counts = self.filled_in(prior, rows).draw_whole_counts(rng, size)
-        return dict(zip(self.kinds, counts, strict=True))
+    def own_tables(self) -> list[str]:
+        return ["integer_posterior"] if self.whole_numbers else []

@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from bayesmake.arrays import Array
-from bayesmake.models.robust.density import RobustModel
+from bayesmake.models.robust.density import Density
 
 MOST_POINTS = 1_000_000
 MOST_INTEGRALS = 4_000
@@ -35,7 +35,7 @@ class WholeNumbers:
     """The mass of the outermost shell, which bounds the rest while each shell at least halves."""
 
 
-def whole_number_posterior(model: RobustModel, x: Array, sigma: Array, nu: Array) -> WholeNumbers:
+def whole_number_posterior(model: Density, x: Array, sigma: Array, nu: Array) -> WholeNumbers:
     centre = x.mean(axis=1)
     # The ridge keeps the neighbouring whole numbers in view, however narrow the posterior is.
     precision = np.linalg.inv(np.atleast_2d(np.cov(x)) + 0.25**2 * np.eye(len(x)))
@@ -54,6 +54,17 @@ def whole_number_posterior(model: RobustModel, x: Array, sigma: Array, nu: Array
         shell = float(probabilities[distances > radius / 1.3].sum())
         found, radius = WholeNumbers(counts[order], probabilities[order], shell), radius * 1.3
     return found
+
+
+def draw_whole_counts(model: Density, rng: np.random.Generator, size: int) -> Array:
+    """From the prior restricted to whole numbers, with a row for each kind."""
+    kinds = model.effects.shape[1]
+    totals = np.unique(np.round(np.linspace(*model.range_of_total(), 100_001)))
+    splits = scipy.special.gammaln(totals + kinds) - scipy.special.gammaln(totals + 1)
+    chosen = rng.choice(
+        totals, size, p=scipy.special.softmax(model.log_prior_of_total(totals) + splits)
+    )
+    return rng.multinomial(chosen.astype(np.int64), rng.dirichlet(np.ones(kinds), size)).T
 
 
 def _points_within(centre: Array, precision: Array, radius: float) -> tuple[Array, Array]:
@@ -75,7 +86,7 @@ def _points_within(centre: Array, precision: Array, radius: float) -> tuple[Arra
 
 
 class _Integrator:
-    def __init__(self, model: RobustModel, sigma: Array, nu: Array) -> None:
+    def __init__(self, model: Density, sigma: Array, nu: Array) -> None:
         self.model = model
         self.sigma_ranges = [_widened(np.log(values)) for values in sigma]
         self.nu_range = _widened(np.log(np.maximum(nu - model.nu_min, 1e-9)))

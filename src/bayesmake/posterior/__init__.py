@@ -1,1 +1,1 @@
-"""From fits to tables of estimates."""
+"""Fits, the files that hold them, and tables of estimates."""

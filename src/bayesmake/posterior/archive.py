@@ -1,7 +1,6 @@
-"""The file in which sampled groups wait for later stages, which read only what they need."""
+"""The file that holds one group's chains. Later stages read only what they need of it."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,65 +8,53 @@ from typing import Any
 import h5py
 import numpy as np
 
-from bayesmake.arrays import Draws
+from bayesmake.arrays import Values
+from bayesmake.draws import Draws
 
-PACKED = ("draws", "statistics", "convergence")
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One group's draws."""
-
-    note: dict[str, Any]
-    draws: Draws = field(default_factory=dict)
-    statistics: Draws = field(default_factory=dict)
-    convergence: Draws = field(default_factory=dict)
-    extras: Draws = field(default_factory=dict)
-    """Read from disk slice by slice."""
+class Chains:
+    draws: Draws
+    statistics: Values = field(default_factory=dict)
+    """The sampler's own columns, such as divergent__."""
+    convergence: Values = field(default_factory=dict)
+    """rhat, ess_bulk and ess_tail, each with a value for each element of the draws."""
 
 
-def write_archive(path: Path, entries: Iterable[tuple[str, Entry]]) -> None:
+def write_chains(path: Path, chains: Chains, note: dict[str, Any]) -> None:
+    draws = chains.draws
+    parts = [draws.variables, draws.pointwise, chains.statistics, chains.convergence]
     # Cluster file systems often refuse HDF5's locks, and the file has one writer anyway.
     with h5py.File(path, "w", locking=False) as file:
-        for index, (label, entry) in enumerate(entries):
-            group = file.create_group(str(index))
-            packed = {part: getattr(entry, part) for part in PACKED if getattr(entry, part)}
-            names = {part: list(arrays) for part, arrays in packed.items()}
-            group.attrs["header"] = json.dumps([label, entry.note, names])
-            for part, arrays in packed.items():
-                group[part] = np.stack(list(arrays.values()))
-            for name, values in entry.extras.items():
-                # HDF5 copies what is on disk, without the rows that are still in its buffer.
-                values.file.flush()  # type: ignore[attr-defined]
-                group.copy(values, f"extras/{name}")
+        header = {"note": note, "labels": draws.labels, "names": [list(part) for part in parts]}
+        file["header"] = np.bytes_(json.dumps(header | {"format_version": FORMAT_VERSION}))
+        for part, arrays in enumerate(parts):
+            for index, values in enumerate(arrays.values()):
+                if isinstance(values, h5py.Dataset):
+                    # HDF5 copies what is on disk, without the rows that are still in its buffer.
+                    values.file.flush()
+                    file.copy(values, f"{part}.{index}")
+                else:
+                    file[f"{part}.{index}"] = values
 
 
-class Archive(Mapping[str, Entry]):
-    """The groups of one or more files, by label."""
+def read_note(path: Path) -> dict[str, Any]:
+    with h5py.File(path, locking=False) as file:
+        return json.loads(file["header"][()])["note"]
 
-    def __init__(self, paths: Iterable[Path]) -> None:
-        self._groups: dict[str, tuple[Any, dict[str, Any], dict[str, list[str]]]] = {}
-        for path in paths:
-            file = h5py.File(path, locking=False)
-            for index in range(len(file)):
-                label, note, names = json.loads(file[str(index)].attrs["header"])
-                self._groups[label] = file[str(index)], note, names
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._groups)
+def read_chains(path: Path) -> Chains:
+    file = h5py.File(path, locking=False)
+    header = json.loads(file["header"][()])
+    variables, pointwise, statistics, convergence = (
+        {name: file[f"{part}.{index}"] for index, name in enumerate(names)}
+        for part, names in enumerate(header["names"])
+    )
 
-    def __len__(self) -> int:
-        return len(self._groups)
+    def loaded(arrays: Values) -> Values:
+        return {name: stored[()] for name, stored in arrays.items()}
 
-    def __getitem__(self, label: str) -> Entry:
-        group, note, names = self._groups[label]
-        packed = {part: dict(zip(names[part], group[part][()], strict=True)) for part in names}
-        return Entry(note, **packed, extras=dict(group.get("extras", {})))
-
-    def note(self, label: str) -> dict[str, Any]:
-        return self._groups[label][1]
-
-    def parameters(self, labels: Iterable[str]) -> list[str]:
-        """Groups of a user's own program may differ in the lengths of their vectors."""
-        each = (self._groups[label][2].get("draws", []) for label in labels)
-        return list(dict.fromkeys(name for names in each for name in names))
+    draws = Draws(loaded(variables), header["labels"], pointwise)
+    return Chains(draws, loaded(statistics), loaded(convergence))

@@ -4,35 +4,40 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from bayesmake.data.sample import Sample
 from bayesmake.errors import UserError
-from bayesmake.models import load_family
-from bayesmake.models.base import Family
+from bayesmake.models import load_spec
+from bayesmake.models.base import Model, Spec
+from bayesmake.remarks import Remark
 from bayesmake.streams import Stream
 
 
 @dataclass(frozen=True)
 class Case:
-    settings: dict[str, Any]
-    """analysis, model, prior_name, prior, sample_size and seed, as the plan gives them."""
+    analysis: str
+    model_keys: dict[str, Any]
+    """The model's name and its own keys."""
+    prior_name: str
+    prior: dict[str, Any] | None
+    sample_size: str
+    seed: int
     all_rows: Sample
 
-    @cached_property
-    def family(self) -> Family:
-        return load_family(self.settings["model"])
-
-    @cached_property
-    def prior(self) -> Any:
-        values = self.settings["prior"]
-        return None if values is None else self.family.Prior.model_validate(values)
+    @classmethod
+    def of(cls, settings: dict[str, Any], all_rows: Sample) -> "Case":
+        keys = {key: value for key, value in settings.items() if key != "model"}
+        return cls(**keys, model_keys=settings["model"], all_rows=all_rows)
 
     @property
-    def prior_name(self) -> str:
-        return str(self.settings["prior_name"])
+    def settings(self) -> dict[str, Any]:
+        keys = ("analysis", "prior_name", "prior", "sample_size", "seed")
+        return {key: getattr(self, key) for key in keys} | {"model": self.model_keys}
 
-    @property
-    def sample_size(self) -> str:
-        return str(self.settings["sample_size"])
+    @cached_property
+    def spec(self) -> Spec:
+        return load_spec(self.model_keys)
 
     @cached_property
     def sample(self) -> Sample:
@@ -46,14 +51,19 @@ class Case:
         return self.all_rows.first(self.sample_size)
 
     @cached_property
-    def obstacles(self) -> list[str]:
-        """Why each group cannot be fitted, or "". It is an error if none can."""
-        found = self.family.obstacles(self.prior, self.sample)
-        if all(found):
-            everywhere = "No group can be fitted. " if self.sample.has_groups else ""
-            raise UserError(f"{everywhere}{found[0]}")
-        return found
+    def model(self) -> Model[Any]:
+        """Of every group."""
+        prior = None if self.prior is None else self.spec.Prior.model_validate(self.prior)
+        return self.spec.bind(self.sample, prior)
+
+    @cached_property
+    def obstacles(self) -> list[Remark | None]:
+        return self.model.obstacles()
+
+    @cached_property
+    def possible(self) -> Model[Any]:
+        """The model of the groups that have no obstacle."""
+        return self.model.with_rows(self.sample.only(np.array([not it for it in self.obstacles])))
 
     def stream(self, purpose: str, label: str) -> Stream:
-        names = (self.settings[key] for key in ("seed", "analysis", "prior_name", "sample_size"))
-        return Stream((*names, purpose, label))
+        return Stream((self.seed, self.analysis, self.prior_name, self.sample_size, purpose, label))

@@ -10,6 +10,7 @@ import pandas as pd
 
 from bayesmake.errors import UserError, not_among
 from bayesmake.posterior import monte_carlo
+from bayesmake.posterior.distributions import Exact
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import keyed, stacked
 
@@ -48,8 +49,10 @@ def _pairs(fit: Fit, wanted: str | Sequence[Sequence[str]]) -> list[Sequence[str
 def _differences(
     fit: Fit, pairs: list[tuple[int, int]], interval: float, size: int
 ) -> Iterator[dict[str, Any]]:
-    draws_of = functools.lru_cache(256)(lambda index: fit.posterior(index, size).draws)
-    marginals = fit.closed_form.marginals() if fit.closed_form else {}
+    draws_of = functools.lru_cache(256)(
+        lambda index: fit.draws(fit.sample.labels[index], size).elements
+    )
+    marginals = fit.posterior.form.marginals() if isinstance(fit.posterior, Exact) else {}
     for a, b in pairs:
         first, second = draws_of(a), draws_of(b)
         for name in (name for name in first if name in second):

@@ -1,15 +1,13 @@
 """summary.csv: each parameter's prior and posterior in a few numbers."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 
-from bayesmake.arrays import Array
+from bayesmake.arrays import Values
+from bayesmake.maths.marginals import Marginal
 from bayesmake.maths.peaks import DEEP_VALLEY, moves_in_steps, valley_depth
-from bayesmake.models.conjugate import Belief
-from bayesmake.posterior.archive import Archive, Entry
+from bayesmake.posterior.distributions import Absent, Distribution, Exact
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.monte_carlo import equal_tails, error_of_mean
 from bayesmake.posterior.tables import by_group, keyed, stacked
@@ -18,42 +16,32 @@ FIGURES = ["mean", "sd", "median", "eti_low", "eti_high", "hdi_low", "hdi_high"]
 COLUMNS = ["stage", "parameter", "interval", *FIGURES, "mcse_mean", "ess_bulk", "ess_tail", "rhat"]
 
 
-def summarise(fit: Fit, priors: Archive, interval: float) -> pd.DataFrame:
-    if not fit.sample.labels:
-        return stacked([], COLUMNS)
+def summarise(fit: Fit, prior: Distribution, interval: float) -> pd.DataFrame:
     parts: list[pd.DataFrame] = []
-    if (prior := fit.closed_prior) is None:
-        parts.extend(_from_draws(fit, priors, "prior", interval))
-    elif prior.is_proper():
-        parts.extend(_from_closed_form(fit, prior, "prior", interval))
-    if fit.closed_form:
-        parts.extend(_from_closed_form(fit, fit.closed_form, "posterior", interval))
-    else:
-        parts.extend(_from_draws(fit, fit.archive, "posterior", interval))
+    for stage, source in (("prior", prior), ("posterior", fit.posterior)) * bool(fit.sample.labels):
+        about = {"stage": stage, "interval": interval}
+        if isinstance(source, Exact):
+            for name, marginal in source.form.marginals().items():
+                figures = _of_marginal(marginal, interval)
+                parts.append(keyed(fit, fit.sample, parameter=name, **about, **figures))
+            continue
+        for rows in fit.sample.groups() if not isinstance(source, Absent) else ():
+            if draws := source.draws(rows.labels[0], 0):
+                figures = _of_draws(draws.elements, interval) | source.convergence(rows.labels[0])
+                parts.append(keyed(fit, rows, parameter=list(draws.elements), **about, **figures))
     return by_group(stacked(parts, COLUMNS), fit.sample)
 
 
-def _from_closed_form(
-    fit: Fit, belief: Belief, stage: str, interval: float
-) -> Iterator[pd.DataFrame]:
-    for name, marginal in belief.marginals().items():
-        with np.errstate(all="ignore"):
-            quantiles = marginal.quantiles([0.5, *equal_tails(interval)])
-            values = [marginal.mean, marginal.sd, *quantiles, *marginal.hdi(interval)]
-        figures = dict(zip(FIGURES, values, strict=True))
-        yield keyed(fit, fit.sample, stage=stage, parameter=name, interval=interval, **figures)
+def _of_marginal(marginal: Marginal, interval: float) -> Values:
+    with np.errstate(all="ignore"):
+        quantiles = marginal.quantiles([0.5, *equal_tails(interval)])
+        values = [marginal.mean, marginal.sd, *quantiles, *marginal.hdi(interval)]
+    return dict(zip(FIGURES, values, strict=True))
 
 
-def _from_draws(fit: Fit, archive: Archive, stage: str, interval: float) -> Iterator[pd.DataFrame]:
-    for rows in fit.sample.groups():
-        if (entry := archive[rows.labels[0]]).draws:
-            names, figures = list(entry.draws), _figures(entry, interval)
-            yield keyed(fit, rows, stage=stage, parameter=names, interval=interval, **figures)
-
-
-def _figures(entry: Entry, interval: float) -> dict[str, Array]:
+def _of_draws(elements: Values, interval: float) -> Values:
     # Sorting once makes the quantiles and the HDI cheap.
-    draws = np.sort([values.ravel() for values in entry.draws.values()], axis=1)
+    draws = np.sort([values.ravel() for values in elements.values()], axis=1)
     origin = draws[:, draws.shape[1] // 2]
     with np.errstate(all="ignore"):
         centred = draws - origin[:, None]
@@ -62,5 +50,5 @@ def _figures(entry: Entry, interval: float) -> dict[str, Array]:
         hdi[:, moves_in_steps(draws) | (valley_depth(draws) > DEEP_VALLEY)] = np.nan
         quantiles = np.quantile(draws, [0.5, *equal_tails(interval)], axis=1)
         values = [origin + centred.mean(axis=1), centred.std(axis=1, ddof=1), *quantiles, *hdi]
-    errors = np.array([error_of_mean(values) for values in entry.draws.values()])
-    return dict(zip(FIGURES, values, strict=True)) | {"mcse_mean": errors} | entry.convergence
+    errors = np.array([error_of_mean(values) for values in elements.values()])
+    return dict(zip(FIGURES, values, strict=True)) | {"mcse_mean": errors}

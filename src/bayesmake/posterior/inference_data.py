@@ -1,106 +1,81 @@
-"""Writes a fit as the netCDF file that ArviZ opens."""
+"""A fit as the tree of labelled arrays that ArviZ works with."""
 
-from collections import defaultdict
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
-import h5netcdf
-import h5py
 import numpy as np
+import xarray as xr
 
-from bayesmake.arrays import Array, Draws, flattened
-from bayesmake.data.sample import Sample
+from bayesmake.arrays import Values
+from bayesmake.draws import Draws
 from bayesmake.errors import UserError
-from bayesmake.models.base import Posterior, Unavailable
+from bayesmake.models.abilities import Pointwise, Simulates
+from bayesmake.models.base import Model
+from bayesmake.posterior.distributions import Sampled
 from bayesmake.posterior.fit import Fit
 
 STATISTICS = {"lp__": "lp", "divergent__": "diverging", "energy__": "energy"}
 MOST_POINTWISE_CELLS = 10**8
+Sections = dict[str, xr.Dataset]
 
 
-def write_netcdf(path: Path, fit: Fit, size: int) -> None:
-    if not fit.sample.labels:
-        raise UserError("This fit failed its checks, so it has no posterior to export.")
-    groups = [_arrays(fit, *group) for group in fit.groups(size)]
-    with h5netcdf.File(path, "w") as file:
-        file.attrs["inference_library"] = "bayesmake"
-        for section, arrays in groups[0].items():
-            if fit.sample.has_groups:
-                arrays = {name: _side_by_side(groups, section, name) for name in arrays}
-            _write(file.create_group(section), arrays, section != "observed_data", fit.sample)
+def inference_data(fit: Fit, size: int) -> xr.DataTree:
+    """`size` is the number of draws from a closed form."""
+    return as_tree({model.label: _sections(fit, model, draws) for model, draws in fit.groups(size)})
 
 
-def _arrays(fit: Fit, rows: Sample, fitted: Posterior) -> dict[str, Draws]:
-    case, shape = fit.case, next(iter(fitted.draws.values())).shape
-    sections = {"posterior": _as_tensors(fitted.draws)}
-    if fit.closed_form is None:
-        found = fit.archive[rows.labels[0]].statistics
-        sections["sample_stats"] = {new: found[old] for old, new in STATISTICS.items()}
-    if fit.sample.has_groups or rows.size * np.prod(shape) > MOST_POINTWISE_CELLS:
-        return sections
-    names = case.family.outcomes() or ["y"]
-    if observed := case.family.observed(case.prior, rows):
-        sections["observed_data"] = dict(zip(names, observed, strict=True))
-    try:
-        pointwise = np.vstack(list(case.family.log_likelihoods(case.prior, rows, fitted)))
-        sections["log_likelihood"] = {"_".join(names): pointwise.T.reshape(*shape, -1)}
-    except Unavailable:
-        pass
-    if case.family.simulates:
-        model, _ = case.family.frozen(case.prior, rows)
-        simulated = model.simulate(flattened(fitted.draws), rows, case.stream("netcdf", "").rng())
-    else:
-        simulated = {"y": fitted.extras["y_rep"][()]} if "y_rep" in fitted.extras else {}
-    if simulated:
-        sections["posterior_predictive"] = {k: v.reshape(*shape, -1) for k, v in simulated.items()}
-    return sections
+def as_tree(groups: Mapping[str, Sections]) -> xr.DataTree:
+    if not groups:
+        raise UserError("This fit failed its checks, so it has no posterior.")
+    sections = next(iter(groups.values()))
+    if list(groups) != [""]:
+        # Every group keeps as many draws as the shortest has; a shorter vector is padded with NaN.
+        draws = slice(min(group["posterior"].sizes["draw"] for group in groups.values()))
+        labels = xr.Variable("group", np.array(list(groups), object))
+        sections = {
+            name: xr.concat(
+                [group[name].isel(draw=draws) for group in groups.values()], labels, join="outer"
+            ).transpose("chain", "draw", "group", ...)
+            for name in sections
+        }
+    tree = xr.DataTree.from_dict(sections)
+    tree.attrs["inference_library"] = "bayesmake"
+    return tree
 
 
-def _as_tensors(draws: Draws) -> Draws:
-    """Gathers theta[1], theta[2], ... into theta."""
-    elements: dict[str, dict[tuple[int, ...], Array]] = defaultdict(dict)
-    for name, values in draws.items():
-        base, _, index = name.partition("[")
-        if index and index[:-1].replace(",", "").isdigit():
-            elements[base][tuple(int(i) - 1 for i in index[:-1].split(","))] = values
-        else:
-            elements[name][()] = values
-    tensors = {}
-    for name, parts in elements.items():
-        last = max(parts)
-        tensors[name] = np.empty((*parts[last].shape, *(i + 1 for i in last)))
-        for position, values in parts.items():
-            np.moveaxis(tensors[name], (0, 1), (-2, -1))[position] = values
-    return tensors
-
-
-def _side_by_side(groups: list[dict[str, Draws]], section: str, name: str) -> Array:
-    """Adds an axis for the group, keeping the draws that all groups have."""
-    arrays = [group[section][name] for group in groups]
-    size = min(values.shape[1] for values in arrays)
-    widest = np.max([values.shape for values in arrays], axis=0)[2:]
-    joined = np.full((len(arrays[0]), size, len(arrays), *widest), np.nan)
-    for index, values in enumerate(arrays):
-        corner = tuple(map(slice, values[:, :size].shape))
-        joined[:, :, index][corner] = values[:, :size]
-    return joined
-
-
-def _write(section: Any, arrays: Draws, has_draws: bool, sample: Sample) -> None:
-    leading = ["chain", "draw"] * has_draws + ["group"] * sample.has_groups
+def dataset(
+    arrays: Values,
+    labels: Mapping[str, list[list[str]]] | None = None,
+    leading: tuple[str, ...] = ("chain", "draw"),
+) -> xr.Dataset:
+    variables = {}
     for name, values in arrays.items():
-        name = name.replace("/", "_")
-        axes = leading + [f"{name}_dim_{i}" for i in range(values.ndim - len(leading))]
-        for axis, length in zip(axes, values.shape, strict=True):
-            if axis not in section.dimensions:
-                section.dimensions[axis] = length
-                if axis == "group":
-                    section.create_variable(axis, (axis,), h5py.string_dtype())[:] = sample.labels
-                else:
-                    section.create_variable(axis, (axis,), data=np.arange(length))
-        is_flag = name == "diverging"
-        variable = section.create_variable(
-            name, axes, data=values.astype("i1") if is_flag else values
+        own, plain = (labels or {}).get(name), name.replace("/", "_")
+        dims = [*leading, *(f"{plain}_dim_{i}" for i in range(values.ndim - len(leading)))]
+        coords: list[Any] = [np.arange(length) for length in values.shape]
+        variables[plain] = xr.DataArray(
+            values, coords[: len(leading)] + own if own else coords, dims
         )
-        if is_flag:
-            variable.attrs["dtype"] = "bool"
+    return xr.Dataset(variables)
+
+
+def _sections(fit: Fit, model: Model[Any], draws: Draws) -> Sections:
+    sections = {"posterior": dataset(draws.variables, draws.labels)}
+    if isinstance(fit.posterior, Sampled) and (chains := fit.posterior.chains(model.label)):
+        found = {new: chains.statistics[old] for old, new in STATISTICS.items()}
+        sections["sample_stats"] = dataset(found | {"diverging": found["diverging"] > 0})
+    if model.rows.has_groups or model.rows.size * draws.size > MOST_POINTWISE_CELLS:
+        return sections
+    if observed := model.observed():
+        sections["observed_data"] = dataset(observed, leading=())
+    if isinstance(model, Pointwise) and (blocks := list(model.log_likelihoods(draws))):
+        pointwise = np.vstack(blocks).T.reshape(*draws.shape, -1)
+        sections["log_likelihood"] = dataset({"_".join(observed or "y"): pointwise})
+    if isinstance(model, Simulates):
+        simulated = model.simulate(draws.pooled(), fit.case.stream("netcdf", "").rng())
+    else:
+        simulated = {"y": draws.pointwise["y_rep"][()]} if "y_rep" in draws.pointwise else {}
+    if simulated:
+        by_chain = {name: values.reshape(*draws.shape, -1) for name, values in simulated.items()}
+        sections["posterior_predictive"] = dataset(by_chain)
+    return sections

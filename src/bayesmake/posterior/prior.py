@@ -1,51 +1,54 @@
-"""Draws from the prior: directly where the family can, otherwise through its Stan program."""
+"""A case's prior: in closed form, drawn directly, or sampled by Stan and listed in prior.json."""
 
-from collections.abc import Callable, Iterator
+import json
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
-from bayesmake.config.sampling import Gate, Sampler
-from bayesmake.data.sample import Sample
-from bayesmake.engines.stan.gate import sample_until_sound
-from bayesmake.engines.stan.sampler import Stan
-from bayesmake.models.base import Unavailable
-from bayesmake.posterior.archive import Entry
+from bayesmake.draws import Draws
+from bayesmake.models.abilities import PriorRunsOnStan, Simulates
+from bayesmake.models.base import Model
+from bayesmake.models.conjugate import Conjugate
 from bayesmake.posterior.case import Case
+from bayesmake.posterior.distributions import Absent, Distribution, Exact, Outcome, Sampled
+from bayesmake.remarks import remark
 
 
-def sample_priors(
-    case: Case, groups: Iterator[int], how: dict[str, Any], stan: Callable[[], Stan]
-) -> Iterator[tuple[str, Entry]]:
-    """An entry without draws says why in its note."""
-    for index in groups:
-        rows, obstacle = case.sample.group(index), case.obstacles[index]
-        try:
-            if obstacle:
-                raise Unavailable(obstacle)
-            entry = (
-                _directly(case, rows, how)
-                if case.family.simulates
-                else _by_stan(case, rows, how, stan)
-            )
-        except Unavailable as why:
-            entry = Entry({"reason": str(why)})
-        yield rows.labels[0], entry
+@dataclass(frozen=True)
+class Simulated(Distribution):
+    """Drawing again from the same stream is quicker than reading the draws back."""
 
+    case: Case
+    size: int
 
-def _directly(case: Case, rows: Sample, how: dict[str, Any]) -> Entry:
-    rng = case.stream("prior", rows.labels[0]).rng()
-    draws = case.family.draw_prior(case.prior, rows, rng, how["draws"])
-    return Entry({"reason": ""}, {name: values[None] for name, values in draws.items()})
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {label: position for position, label in enumerate(self.case.sample.labels)}
 
-
-def _by_stan(case: Case, rows: Sample, how: dict[str, Any], stan: Callable[[], Stan]) -> Entry:
-    problem = case.family.prior_problem(case.prior, rows)
-    stream = case.stream("prior", rows.labels[0])
-    verdict = sample_until_sound(
-        stan(), problem, Sampler(**how["sampler"]), Gate(**how["gate"]), stream
-    )
-    if verdict.reason or not verdict.run:
-        raise Unavailable(
-            f"Stan could not sample the prior, which may be improper: {verdict.reason}"
+    def draws(self, label: str, size: int) -> Draws:
+        model = self.case.model.group(self._positions[label])
+        assert isinstance(model, Simulates)
+        return Draws.independent(
+            model.draw_prior(self.case.stream("prior", label).rng(), self.size)
         )
-    extras = {name: values for name, values in verdict.run.extras.items() if name == "y_rep"}
-    return Entry({"reason": ""}, verdict.run.draws, {}, verdict.convergence, extras)
+
+
+def save_prior(path: Path, size: int, outcomes: dict[str, Outcome]) -> None:
+    groups = {label: outcome.record() for label, outcome in outcomes.items()}
+    path.write_text(json.dumps({"draws": size, "groups": groups}))
+
+
+def load_prior(case: Case, model: Model[Any], path: Path | None) -> Distribution:
+    """Of the groups in `model`. A closed form needs no file."""
+    if isinstance(model, Conjugate):
+        if not (form := model.closed_prior()).is_proper():
+            return Absent(remark("improper prior"))
+        return Exact(form, model.rows.labels, partial(case.stream, "prior"))
+    assert path
+    record = json.loads(path.read_bytes())
+    if isinstance(model, Simulates):
+        return Simulated(case, record["draws"])
+    if isinstance(model, PriorRunsOnStan):
+        return Sampled({label: Outcome.of(it) for label, it in record["groups"].items()})
+    return Absent(remark("program lacks", name="prior_only"))

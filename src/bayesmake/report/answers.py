@@ -65,8 +65,8 @@ def _sentence(text: str) -> str:
 
 def _of_estimates(analysis: AnalysisResults, first: Fit) -> Iterator[str]:
     for fit in analysis.answering[:MOST_LISTED]:
-        if len(whole := analysis.table("integer_posterior", fit)):
-            yield _sentence(_context(analysis, fit) + _whole_counts(analysis, whole))
+        if own := analysis.supplement.headlines(fit):
+            yield _sentence(_context(analysis, fit) + own[""])
             continue
         clauses: list[str] = []
         for name in fit.headline_parameters[: None if fit is first else 1]:
@@ -74,32 +74,20 @@ def _of_estimates(analysis: AnalysisResults, first: Fit) -> Iterator[str]:
             middle, low, high = _figures(analysis, row, row.median)
             if fit is first and not clauses:
                 sure = f"with {share(row.interval)} probability it is between {low} and {high}"
-                clauses.append(f"the {analysis.term(name).meaning} is about {middle}; {sure}")
+                clauses.append(f"the {analysis.parameter(name).meaning} is about {middle}; {sure}")
             else:
                 clauses.append(
-                    f"the {analysis.term(name).meaning} is about {middle} ({low} to {high})"
+                    f"the {analysis.parameter(name).meaning} is about {middle} ({low} to {high})"
                 )
         yield " ".join(map(_sentence, [_context(analysis, fit) + clauses[0], *clauses[1:]]))
 
 
-def _whole_counts(analysis: AnalysisResults, whole: pd.DataFrame) -> str:
-    def described(position: int) -> str:
-        row = whole.iloc[position]
-        counts = listing([f"{row[kind]} {kind}" for kind in analysis.family.whole_parameters()])
-        return f"{counts} (probability {percent(row['probability'], 1e-4)})"
-
-    has_rival = len(whole) > 1 and whole["probability"].iloc[1] > 0.01
-    rival = f"; next come {described(1)}" if has_rival else ""
-    return f"the most probable whole numbers are {described(0)}{rival}"
-
-
 def _of_groups(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
-    whole = analysis.table("integer_posterior", fit)
-    if 0 < whole["group"].nunique() == len(fit.sample.labels) <= MOST_LISTED:
-        for label, rows in whole.groupby("group", sort=False):
-            yield _sentence(f"{_context(analysis, fit)}in {label}, {_whole_counts(analysis, rows)}")
+    if len(own := analysis.supplement.headlines(fit)) == len(fit.sample.labels) <= MOST_LISTED:
+        for label, clause in own.items():
+            yield _sentence(f"{_context(analysis, fit)}in {label}, {clause}")
         return
-    by = "/".join(analysis.question.by)
+    by = "/".join(analysis.options.by)
     for name in fit.headline_parameters:
         rows = _posterior(analysis, fit, name)
         is_few = len(rows) <= MOST_LISTED
@@ -113,7 +101,7 @@ def _of_groups(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
             span = f"runs, over {len(rows):,} groups, from {each[0]} to {each[1]}"
         sure = f"each range has {share(rows['interval'].iloc[0])} probability"
         yield _sentence(
-            f"{_context(analysis, fit)}the {analysis.term(name).meaning} {span}; {sure}"
+            f"{_context(analysis, fit)}the {analysis.parameter(name).meaning} {span}; {sure}"
         )
 
 
@@ -132,14 +120,14 @@ def _of_contrasts(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
         side = "higher" if row.probability_positive >= 0.5 else "lower"
         chance = percent(max(row.probability_positive, 1 - row.probability_positive), row.mcse)
         yield (
-            f"The {analysis.term(name).meaning} is {side} in {row.group} than in {row.minus} with "
-            f"probability {chance}; the difference is {size}."
+            f"The {analysis.parameter(name).meaning} is {side} in {row.group} than in "
+            f"{row.minus} with probability {chance}; the difference is {size}."
         )
 
 
 def _of_hypotheses(analysis: AnalysisResults) -> Iterator[str]:
     fits = analysis.answering[:MOST_LISTED]
-    texts = analysis.question.hypotheses
+    texts = analysis.options.hypotheses
     for text in texts[:MOST_HYPOTHESES]:
         tables = [matching(analysis.table("hypotheses", fit), hypothesis=text) for fit in fits]
         if len(tables[0]) > MOST_LISTED:
@@ -152,14 +140,15 @@ def _of_hypotheses(analysis: AnalysisResults) -> Iterator[str]:
             + (f" in {row.group}" if row.group else f" under '{row.prior}'" * (len(fits) > 1))
             for row in rows.itertuples()
         ]
-        whole = ", in whole numbers," * (rows["basis"] == "whole numbers").all().item()
-        yield f"The probability that {text}{whole} is {listing(each)}."
+        basis = analysis.supplement.basis
+        aside = f", in {basis}," * (rows["basis"] == basis).all().item()
+        yield f"The probability that {text}{aside} is {listing(each)}."
     if (left := len(texts) - MOST_HYPOTHESES) > 0:
         yield f"{left:,} more {'is' if left == 1 else 'are'} in hypotheses.csv."
 
 
 def _of_published(analysis: AnalysisResults) -> Iterator[str]:
-    for published in analysis.question.published:
+    for published in analysis.options.published:
         if published.probability is not None and (found := recomputed(analysis, published)):
             ours = percent(found[1].probability, found[1].mcse)
             yield (
@@ -178,8 +167,8 @@ def _of_truth(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
     for side, is_inside in (("inside", True), ("outside", False)):
         if some := [check for check in checks if check.is_inside == is_inside]:
             values = listing([f"{check.parameter} = {check.truth:.12g}" for check in some])
-            whole = "whole-number " * all(check.is_whole for check in some)
-            yield f"The truth, {values}, lies {side} the {whole}interval{'s' * (len(some) > 1)}."
+            basis = f" in {some[0].basis}" * all(check.basis for check in some)
+            yield f"The truth, {values}, lies {side} the interval{'s' * (len(some) > 1)}{basis}."
 
 
 def _of_forecast(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
@@ -218,7 +207,7 @@ def terminal_answers(results: Results) -> dict[str, list[str]]:
 
     failures = [a.name for a in results.analyses if cautions.failures(a)]
     for analysis in results.analyses:
-        title = f"{analysis.title} [{analysis.name}]" if analysis.question.title else analysis.name
+        title = f"{analysis.title} [{analysis.name}]" if analysis.options.title else analysis.name
         doubts = cautions.failures(analysis) + cautions.flags(analysis)
         add(title, answer(analysis), doubts, cautions.gaps(analysis) + cautions.notes(analysis))
     for name, sentences, doubts in comparison_answers(results):

@@ -1,16 +1,17 @@
 """Whatever undermines or qualifies an analysis's answer, in sentences."""
 
 import functools
+import itertools
 from typing import NamedTuple
 
 import pandas as pd
 
 from bayesmake.checks.findings import COLUMNS
 from bayesmake.numerals import counted, listing
-from bayesmake.posterior import whole_numbers
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import matching, stacked
 from bayesmake.report import findings, rows_used
+from bayesmake.report.remarks import describe
 from bayesmake.report.results import AnalysisResults
 
 MOST_REMARKED_GROUPS = 1_000
@@ -48,7 +49,7 @@ def failures(analysis: AnalysisResults) -> list[str]:
 def flags(analysis: AnalysisResults) -> list[str]:
     """One sentence for each prior and check; what bears on a hypothesis comes first."""
     flagged = matching(analysis.table("checks"), status="flagged")
-    is_hypothesis = flagged["subject"].isin(analysis.question.hypotheses)
+    is_hypothesis = flagged["subject"].isin(analysis.options.hypotheses)
     kinds = [
         *flagged[is_hypothesis].groupby(["prior", "subject"], sort=False),
         *flagged[~is_hypothesis].groupby(["prior", "check"], sort=False),
@@ -64,7 +65,7 @@ def flags(analysis: AnalysisResults) -> list[str]:
         named = others[:4] + [f"{len(others) - 4:,} more"] * (len(others) > 4)
         also = f" Also flagged: {listing(named)}." * bool(others)
         found.append(f"{_where(analysis, rows)}{rows['message'].iloc[0]}{also}")
-    if "stan" in analysis.question.engines and (loosened := analysis.question.gate.loosened()):
+    if "stan" in analysis.options.engines and (loosened := analysis.options.gate.loosened()):
         found.append(f"The gate was loosened: {'; '.join(loosened)}.")
     return found
 
@@ -127,16 +128,12 @@ def notes(analysis: AnalysisResults) -> list[str]:
         return found
     fit = analysis.answering[0]
     found += _of_checks(analysis, fit)
-    if analysis.family.whole_parameters():
-        covered = analysis.table("integer_posterior", fit)["group"].nunique()
-        if missing := len(fit.sample.labels) - covered:
-            where = f"[{counted(missing, 'group')}] " * fit.sample.has_groups
-            found.append(where + whole_numbers.SKIPPED)
+    found += analysis.supplement.notes(fit)
     if fit.engine == "stan":
         remarked: dict[str, list[str]] = {}
-        for rows, _ in zip(fit.sample.groups(), range(MOST_REMARKED_GROUPS), strict=False):
-            for remark in analysis.family.remarks(fit.case.prior, rows):
-                remarked.setdefault(remark, []).append(rows.labels[0])
+        for model in itertools.islice(fit.model.groups(), MOST_REMARKED_GROUPS):
+            for about in model.remarks():
+                remarked.setdefault(describe([about]), []).append(model.label)
         for remark, (label, *others) in remarked.items():
             more = f" and {len(others):,} more" * bool(others)
             found.append(f"[group {label}{more}] {remark}" if label else remark)

@@ -5,11 +5,33 @@ from typing import Any
 
 import pandas as pd
 
-from bayesmake.checks.comparison import is_clearly_worse
-from bayesmake.numerals import listing
+from bayesmake.checks.comparison import COLUMNS, is_clearly_worse
+from bayesmake.numerals import counted, listing
+from bayesmake.posterior.tables import stacked
+from bayesmake.report.remarks import describe
 from bayesmake.report.results import Results
 
 MOST_LISTED = 6
+
+
+def with_messages(found: pd.DataFrame) -> pd.DataFrame:
+    """comparisons.csv, from the scores."""
+
+    def message(row: Any) -> str:
+        if row.status == "refused":
+            return describe(row.reason)
+        if row.rank == 1:
+            text = "Predicts best." if row.rivals else "The others could not be fitted."
+        elif is_clearly_worse(row.elpd_diff, row.se_diff):
+            text = f"Predicts clearly worse than {row.best}."
+        else:
+            text = f"The data do not clearly separate it from {row.best}."
+        return text + (
+            " Its score is unreliable, and probably too kind: it is swayed by "
+            f"{counted(row.bad_pareto_k, 'row')} (Pareto k above {row.k_limit:.2f})."
+        ) * bool(row.bad_pareto_k)
+
+    return stacked([found.assign(message=list(map(message, found.itertuples())))], COLUMNS)
 
 
 def comparison_answers(results: Results) -> Iterator[tuple[str, list[str], list[str]]]:

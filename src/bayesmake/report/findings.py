@@ -6,9 +6,11 @@ import pandas as pd
 
 from bayesmake.checks import calibration
 from bayesmake.checks.findings import COLUMNS
-from bayesmake.models.base import Family
+from bayesmake.models.base import Spec
+from bayesmake.models.conjugate import Conjugate
 from bayesmake.numerals import measured, percent
 from bayesmake.posterior.tables import stacked
+from bayesmake.report import remarks
 
 WHY_SKIPPED = {
     "reference prior": "The reference prior claims nothing that the data could contradict.",
@@ -24,6 +26,7 @@ WHY_SKIPPED = {
     "fitted": "The spread is taken from these rows, so it cannot disagree with them.",
     "constant statistic": "This is the same in every simulated data set, so it tests nothing.",
     "coarse readings": "The readings take too few distinct values to show their shape.",
+    "improper prior": str(remarks.WORDS["improper prior"]),
     "few replicates": "So few replicates could not show a fault. Ask for more.",
 }
 PRIOR_ADVICE = {
@@ -56,7 +59,7 @@ ACROSS_PRIORS = {
 SORTED = "The rows look sorted or grouped, which is harmless, but hides any dependence."
 
 
-def of_fit(found: pd.DataFrame, family: Family) -> pd.DataFrame:
+def of_fit(found: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """checks.csv, from the findings about one fit."""
     groups = found["group"].nunique()
 
@@ -72,7 +75,7 @@ def of_fit(found: pd.DataFrame, family: Family) -> pd.DataFrame:
             )
         if row.check == "engine_agreement":
             return _agreement(row)
-        text = _independence(row) if row.check == "independence" else _predictive(row, family)
+        text = _independence(row) if row.check == "independence" else _predictive(row, spec)
         may_be_chance = row.status == "note" and row.finding != "sorted"
         return text + f" Among {groups:,} groups this may be chance." * may_be_chance
 
@@ -109,10 +112,10 @@ def of_calibration(found: pd.DataFrame) -> pd.DataFrame:
 
 
 def _why_skipped(row: Any) -> str:
-    return WHY_SKIPPED[row.finding] if row.finding else row.reason
+    return WHY_SKIPPED[row.finding] if row.finding else remarks.describe(row.reason)
 
 
-def _predictive(row: Any, family: Family) -> str:
+def _predictive(row: Any, spec: Spec) -> str:
     stage = row.check.removesuffix("_predictive")
     if row.status == "ok":
         return f"As the {stage} predicts."
@@ -124,14 +127,14 @@ def _predictive(row: Any, family: Family) -> str:
     finding = f"the {row.subject} is {row.finding} than it predicts ({rarity})"
     if stage == "prior":
         return f"The prior conflicts with the data: {finding}. {PRIOR_ADVICE[row.statistic]}"
-    return f"The model does not fit the data: {finding}. {_advice(row, family)}"
+    return f"The model does not fit the data: {finding}. {_advice(row, spec)}"
 
 
-def _advice(row: Any, family: Family) -> str:
-    terms, is_high = family.terms(), row.finding == "higher"
+def _advice(row: Any, spec: Spec) -> str:
+    terms, is_high = spec.parameters(), row.finding == "higher"
     if row.statistic == "dispersion":
         return DISPERSION_ADVICE[row.finding]
-    if row.statistic == "spread" and terms and "nu" not in terms:
+    if row.statistic == "spread" and issubclass(spec.Model, Conjugate):
         source = "what the prior says about the spread" if "sigma" in terms else "'sigma'"
         return f"The interval is too {'narrow' if is_high else 'wide'}: check {source}."
     is_inward = row.statistic == ("minimum" if is_high else "maximum")
@@ -145,8 +148,10 @@ def _advice(row: Any, family: Family) -> str:
         remedy = SKEW_ADVICE[row.long_tail]
     elif "nu" in terms:
         remedy = "they lie beyond even this model's heavy tails, and sway its estimate little"
-    else:
+    elif issubclass(spec.Model, Conjugate):
         remedy = "use `model: student_t`, which allows for outliers"
+    else:
+        remedy = "use a model with heavier tails, in your own Stan program"
     return f"Look for a typing error. If the values are right, {remedy}."
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from bayesmake.config.study import Published
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import matching
-from bayesmake.posterior.whole_numbers import whole_interval
 from bayesmake.report.results import AnalysisResults
 
 
@@ -17,7 +16,7 @@ class TruthCheck(NamedTuple):
     estimate: float
     low: float
     high: float
-    is_whole: bool
+    basis: str
 
     @property
     def is_inside(self) -> bool:
@@ -25,16 +24,13 @@ class TruthCheck(NamedTuple):
 
 
 def truth_checks(analysis: AnalysisResults, fit: Fit) -> Iterator[TruthCheck]:
-    """A count is judged by the whole-number posterior, where there is one."""
-    truth, summary = analysis.question.truth, analysis.table("summary", fit)
-    lattices = dict(list(analysis.table("integer_posterior", fit).groupby("group")))
+    truth, summary = analysis.options.truth, analysis.table("summary", fit)
+    own = {name: analysis.supplement.estimates(fit, name) for name in truth}
     rows = summary[(summary["stage"] == "posterior") & summary["parameter"].isin(truth)]
     for row in rows.itertuples():
-        name, lattice = row.parameter, lattices.get(row.group)
-        if lattice is not None and name in analysis.family.whole_parameters():
-            found = (lattice[name].iloc[0], *whole_interval(lattice, name), True)
-        else:
-            found = (row.median, row.eti_low, row.eti_high, False)
+        name, found = row.parameter, (row.median, row.eti_low, row.eti_high, "")
+        if estimate := own[name].get(row.group):
+            found = (*estimate, analysis.supplement.basis)
         yield TruthCheck(row.group, name, truth[name], *found)
 
 

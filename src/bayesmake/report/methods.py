@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bayesmake.models.own_stan import OwnStanSpec
 from bayesmake.numerals import counted, listing, share
-from bayesmake.posterior.fit import Fit, distinguish
+from bayesmake.posterior.fit import Fit
+from bayesmake.report.naming import distinguish
 from bayesmake.report.results import AnalysisResults
 
 CHECK_NAMES = {
@@ -21,21 +23,20 @@ def models(analysis: AnalysisResults) -> Iterator[tuple[str, list[str]]]:
     seen = set()
     for fit in analysis.leading:
         case = fit.case
-        rows = case.sample.group(case.obstacles.index(""))
-        lines = case.family.equations(case.prior, rows)
+        first, last = (case.possible.group(i) for i in (0, len(case.possible.rows.labels) - 1))
+        lines = first.equations()
         if lines and (case.prior_name, *lines) not in seen:
             seen.add((case.prior_name, *lines))
             size = distinguish(
                 fit, [f for f in analysis.leading if f.case.prior_name == case.prior_name]
             )
-            last = case.sample.group(len(case.obstacles) - 1 - case.obstacles[::-1].index(""))
-            follows_data = case.family.equations(case.prior, last) != lines
-            group = f"; values taken from the data are those of {rows.labels[0]}" * follows_data
+            follows_data = last.equations() != lines
+            group = f"; values taken from the data are those of {first.label}" * follows_data
             yield f"Prior '{case.prior_name}'{f', {size}' if size else ''}{group}", lines
 
 
 def _sampling(analysis: AnalysisResults, fits: list[Fit], versions: dict[str, str]) -> str:
-    last = [o["attempts"][-1] for fit in fits for o in fit.outcomes if o.get("attempts")]
+    last = [o.attempts[-1] for fit in fits for o in fit.outcomes.values() if o.attempts]
 
     def span(key: str) -> str:
         low, high = min(a[key] for a in last), max(a[key] for a in last)
@@ -43,7 +44,7 @@ def _sampling(analysis: AnalysisResults, fits: list[Fit], versions: dict[str, st
 
     if not last:
         return "Stan did not start."
-    gate = analysis.question.gate
+    gate = analysis.options.gate
     return (
         f"Posteriors were sampled with the No-U-Turn sampler of CmdStan {versions['cmdstan']}, in "
         f"{span('chains')} chains of {span('iter_sampling')} draws after {span('iter_warmup')} of "
@@ -54,20 +55,26 @@ def _sampling(analysis: AnalysisResults, fits: list[Fit], versions: dict[str, st
     )
 
 
+def _description(analysis: AnalysisResults) -> str:
+    if isinstance(analysis.spec, OwnStanSpec):
+        return f"the Stan program {analysis.spec.stan_program().name}"
+    summary = (type(analysis.spec).__doc__ or "").rstrip(".")
+    return f"a Bayesian model of {summary[0].lower()}{summary[1:]}"
+
+
 def paragraph(analysis: AnalysisResults, provenance: dict[str, Any]) -> str:
     config, versions = provenance["config"], provenance["versions"]
-    case, question = analysis.leading[0].case, analysis.question
-    apart = f", separately for each {listing(question.by)}" if question.by else ""
-    model = analysis.family.description()
+    case, options = analysis.leading[0].case, analysis.options
+    apart = f", separately for each {listing(options.by)}" if options.by else ""
+    model = _description(analysis)
     sentences = [f"We fitted {model} to {counted(case.sample.size, 'observation')}{apart}."]
     for heading, lines in models(analysis):
         sentences.append(f"{heading}: {'; '.join(lines)}.")
-    if "exact" in question.engines:
+    if "exact" in options.engines:
         sentences.append("Posteriors were computed in closed form.")
     if sampled := [fit for fit in analysis.fits if fit.engine == "stan"]:
         sentences.append(_sampling(analysis, sampled, versions))
-    if len(analysis.table("integer_posterior")):
-        sentences.append("The posterior over whole counts was computed by quadrature.")
+    sentences += analysis.supplement.methods()
     sentences.append(f"We report medians and {share(config['interval'])} equal-tailed intervals.")
     checks = analysis.table("checks")
     done = set(checks.loc[checks["status"] != "skipped", "check"])

@@ -8,6 +8,7 @@ from typing import Any
 
 from bayesmake import __version__
 from bayesmake.posterior.fit import Fit
+from bayesmake.report.remarks import describe
 
 FORMAT_VERSION = 1
 PACKAGES = ("snakemake", "numpy", "scipy", "pandas", "pyarrow", "arviz-stats", "cmdstanpy")
@@ -18,14 +19,15 @@ def provenance(config: dict[str, Any], fits: list[Fit], programs: list[Path]) ->
     versions |= {name: version(name) for name in (*PACKAGES, "matplotlib")}
     analyses: dict[str, Any] = {}
     for fit in fits:
-        about = fit.case.all_rows.about
-        keys = ("source", "sha256", "rows_read", "rows_excluded", "rows_missing")
-        data = {key: about[key] for key in keys if key in about}
-        entry = analyses.setdefault(fit.case.settings["analysis"], {"data": data, "fits": []})
+        origin = fit.case.all_rows.origin
+        data: dict[str, Any] = {"source": origin.source, "sha256": origin.sha256}
+        for key in ("rows_read", "rows_excluded", "rows_missing") if origin.reading else ():
+            data[key] = getattr(origin.reading, key)
+        entry = analyses.setdefault(fit.case.analysis, {"data": data, "fits": []})
         entry["fits"].append(_of_fit(fit))
-        for outcome in fit.outcomes:
-            if "cmdstan" in outcome:
-                versions["cmdstan"] = outcome["cmdstan"]
+        for outcome in fit.outcomes.values():
+            if outcome.cmdstan:
+                versions["cmdstan"] = outcome.cmdstan
     for path in programs:
         program = json.loads(path.read_bytes())
         used = {"files": list(program["files"]), "sha256": program["sha256"]}
@@ -45,4 +47,7 @@ def _of_fit(fit: Fit) -> dict[str, Any]:
     used = {key: fit.case.settings[key] for key in ("prior_name", "prior", "sample_size", "seed")}
     used |= {"engine": fit.engine, "rows": fit.case.sample.size, "groups": len(fit.outcomes)}
     # Each group's seeds and attempts are in fit.json.
-    return used if fit.case.sample.has_groups else used | fit.outcomes[0]
+    if outcome := fit.outcomes.get(""):
+        kept = {key: it for key, it in outcome.record().items() if key not in ("chains", "remarks")}
+        used |= kept | {"reason": describe(outcome.remarks)}
+    return used

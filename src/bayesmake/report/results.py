@@ -8,16 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from bayesmake.config.study import Question
-from bayesmake.models.base import Family, Term
-from bayesmake.posterior.fit import Fit, distinguish, leading
+from bayesmake.config.study import Options
+from bayesmake.models.base import Parameter, Spec
+from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import of_fit, read_table
+from bayesmake.report.naming import distinguish, leading
+from bayesmake.report.supplement import Supplement
 
 
 @dataclass(frozen=True, eq=False)
 class AnalysisResults:
     name: str
-    question: Question
+    options: Options
     fits: list[Fit]
     folder: Path
     table_files: dict[str, Path]
@@ -26,11 +28,18 @@ class AnalysisResults:
 
     @property
     def title(self) -> str:
-        return self.question.title or self.name
+        return self.options.title or self.name
 
     @property
-    def family(self) -> Family:
-        return self.fits[0].case.family
+    def spec(self) -> Spec:
+        return self.fits[0].case.spec
+
+    @cached_property
+    def supplement(self) -> Supplement:
+        from bayesmake.report import whole_numbers  # It imports the tables, which import this.
+
+        by_table = {whole_numbers.TABLE: whole_numbers.WholeNumbers}
+        return next((by_table[name] for name in self.spec.own_tables()), Supplement)(self)
 
     @cached_property
     def leading(self) -> list[Fit]:
@@ -48,11 +57,11 @@ class AnalysisResults:
             self._tables[name] = read_table(*filter(None, [self.table_files.get(name)]))
         return of_fit(self._tables[name], fit) if fit else self._tables[name]
 
-    def term(self, parameter: str) -> Term:
-        return self.family.terms().get(parameter) or Term(f"value of {parameter}")
+    def parameter(self, name: str) -> Parameter:
+        return self.spec.parameters().get(name) or Parameter(f"value of {name}")
 
     def unit(self, parameter: str) -> str:
-        return self.term(parameter).in_unit(self.question.unit)
+        return self.parameter(parameter).in_unit(self.options.unit)
 
     def name_of(self, fit: Fit) -> str:
         return distinguish(fit, self.fits)
@@ -74,10 +83,10 @@ def load_results(
 ) -> Results:
     provenance, root = json.loads(record.read_bytes()), record.parent
     analyses = []
-    for name in dict.fromkeys(fit.case.settings["analysis"] for fit in fits):
+    for name in dict.fromkeys(fit.case.analysis for fit in fits):
         keys = provenance["config"]["analyses"][name]
-        question = Question(**{key: keys[key] for key in Question.model_fields})
-        mine = [fit for fit in fits if fit.case.settings["analysis"] == name]
+        options = Options(**{key: keys[key] for key in Options.model_fields})
+        mine = [fit for fit in fits if fit.case.analysis == name]
         files = {path.stem: path for path in tables if path.parent == root / name}
-        analyses.append(AnalysisResults(name, question, mine, root / name, files, figures[name]))
+        analyses.append(AnalysisResults(name, options, mine, root / name, files, figures[name]))
     return Results(provenance, analyses, read_table(*(p for p in tables if p.parent == root)))

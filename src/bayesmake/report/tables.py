@@ -14,7 +14,6 @@ from bayesmake.report.known_values import recomputed, truth_checks
 from bayesmake.report.results import AnalysisResults
 
 MOST_ROWS = 200
-LIKELIEST_COUNTS = 6
 Cells = dict[str, str]
 KEY_HEADINGS = {"prior": "Prior", "n": "Rows", "engine": "Engine", "group": "Group"}
 STATISTICS = {
@@ -46,7 +45,7 @@ def _table(caption: str, rows: Iterable[Cells], remainder: str = "") -> Table | 
     )
 
 
-def _from_csv(
+def from_csv(
     caption: str, table: pd.DataFrame, file: str, cells: Callable[[Any], Cells]
 ) -> Table | None:
     """Leads with those of prior, rows, engine and group that differ between the rows."""
@@ -86,7 +85,7 @@ def estimates(analysis: AnalysisResults) -> Table | None:
         return _parameter(analysis, row.parameter) | figures | spread | _interval(row)
 
     table = matching(analysis.table("summary"), stage="posterior", engine=analysis.fits[0].engine)
-    return _from_csv("Posterior estimates", table, "summary", cells)
+    return from_csv("Posterior estimates", table, "summary", cells)
 
 
 def before_and_after(analysis: AnalysisResults) -> Table | None:
@@ -104,7 +103,7 @@ def before_and_after(analysis: AnalysisResults) -> Table | None:
         }
 
     caption = "Prior and posterior under every engine. A moment that does not exist is blank"
-    return _from_csv(caption, analysis.table("summary"), "summary", cells)
+    return from_csv(caption, analysis.table("summary"), "summary", cells)
 
 
 def hypotheses(analysis: AnalysisResults) -> Table | None:
@@ -135,27 +134,14 @@ def contrasts(analysis: AnalysisResults) -> Table | None:
             "Probability positive": percent(row.probability_positive, row.mcse),
         }
 
-    return _from_csv("Differences between groups", analysis.table("contrasts"), "contrasts", cells)
-
-
-def whole_numbers(analysis: AnalysisResults) -> Table | None:
-    kinds, table = analysis.family.whole_parameters(), analysis.table("integer_posterior")
-    table = table.groupby(["prior", "sample_size", "group"], sort=False).head(LIKELIEST_COUNTS)
-
-    def cells(row: Any) -> Cells:
-        return {f"{kind} ": str(table.at[row.Index, kind]) for kind in kinds} | {
-            "Probability": percent(row.probability, 1e-4),
-            f"In the {share(row.interval)} set": "yes" if row.in_credible_set else "no",
-        }
-
-    return _from_csv("The most probable whole numbers", table, "integer_posterior", cells)
+    return from_csv("Differences between groups", analysis.table("contrasts"), "contrasts", cells)
 
 
 def truth(analysis: AnalysisResults) -> Table | None:
     def rows() -> Iterator[Cells]:
         for fit in reversed(analysis.leading):
             for check in truth_checks(analysis, fit):
-                spread = 10 if check.is_whole else (check.high - check.low) / 4
+                spread = 10 if check.basis else (check.high - check.low) / 4
                 value, low, high = (measured(x, spread) for x in check[3:6])
                 yield {
                     "Fit": analysis.name_of(fit),
@@ -165,9 +151,9 @@ def truth(analysis: AnalysisResults) -> Table | None:
                     "Estimate": value,
                     "Interval": f"{low} to {high}",
                     "Inside": "yes" if check.is_inside else "no",
-                    "From": "whole numbers" if check.is_whole else "",
+                    "From": check.basis,
                 }
-        for name in analysis.question.truth if analysis.answering else ():
+        for name in analysis.options.truth if analysis.answering else ():
             if name not in analysis.answering[0].parameters:
                 yield {"Parameter": name, "Estimate": "the model has no such parameter"}
 
@@ -176,7 +162,7 @@ def truth(analysis: AnalysisResults) -> Table | None:
 
 def published(analysis: AnalysisResults) -> Table | None:
     def rows() -> Iterator[Cells]:
-        for entry in analysis.question.published:
+        for entry in analysis.options.published:
             fit, ours = recomputed(analysis, entry) or (None, None)
             theirs, mine = [], []
             for key, value in entry.figures().items():
@@ -209,7 +195,7 @@ def forecast(analysis: AnalysisResults) -> Table | None:
             "From": row.basis,
         }
 
-    return _from_csv("Interval width with more data", analysis.table("forecast"), "forecast", cells)
+    return from_csv("Interval width with more data", analysis.table("forecast"), "forecast", cells)
 
 
 def checks(analysis: AnalysisResults) -> Table | None:
@@ -222,7 +208,7 @@ def checks(analysis: AnalysisResults) -> Table | None:
     table = table[is_first | (table["check"] == "engine_agreement")]
     urgency = table["status"].map({"flagged": 0, "note": 1, "skipped": 2, "ok": 3})
     table = table.iloc[urgency.argsort(kind="stable")]
-    return _from_csv("Every check, the most urgent first", table, "checks", cells)
+    return from_csv("Every check, the most urgent first", table, "checks", cells)
 
 
 def diagnostics(analysis: AnalysisResults) -> Table | None:
@@ -240,7 +226,7 @@ def diagnostics(analysis: AnalysisResults) -> Table | None:
     table = analysis.table("diagnostics")
     table = table[(table["engine"] == "stan") | (table["status"] != "ok")]
     table = table.iloc[(table["status"] == "ok").argsort(kind="stable")]
-    return _from_csv("How the fits fared at the gate", table, "diagnostics", cells)
+    return from_csv("How the fits fared at the gate", table, "diagnostics", cells)
 
 
 def calibration(analysis: AnalysisResults) -> Table | None:
@@ -254,7 +240,7 @@ def calibration(analysis: AnalysisResults) -> Table | None:
             "Meaning": row.message,
         }
 
-    return _from_csv("Calibration", analysis.table("calibration"), "calibration", cells)
+    return from_csv("Calibration", analysis.table("calibration"), "calibration", cells)
 
 
 def comparisons(table: pd.DataFrame) -> Table | None:
@@ -269,4 +255,4 @@ def comparisons(table: pd.DataFrame) -> Table | None:
         }
 
     caption = "How well each model predicts a row that it has not seen (PSIS-LOO; higher is better)"
-    return _from_csv(caption, table, "comparisons", cells)
+    return from_csv(caption, table, "comparisons", cells)

@@ -13,7 +13,7 @@ from bayesmake.runtime.checksums import digest, sha256
 
 LIBRARIES = {
     *("arviz_stats", "chardet", "cmdstanpy", "h5netcdf", "h5py", "jinja2", "matplotlib"),
-    *("numpy", "pandas", "pyarrow", "python_calamine", "scipy"),
+    *("numpy", "pandas", "pyarrow", "python_calamine", "scipy", "xarray"),
 }
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
 installed_version = cache(version)

@@ -1,13 +1,8 @@
 """Opens the inputs that many scripts share."""
 
 from bayesmake.data.sample import Sample
-from bayesmake.posterior.case import Case
 from bayesmake.posterior.fit import Fit, load_fits
 from bayesmake.runtime.job import Job
-
-
-def the_case(job: Job) -> Case:
-    return Case(job.settings["case"], Sample.load(job.input("rows")))
 
 
 def the_fits(job: Job) -> list[Fit]:

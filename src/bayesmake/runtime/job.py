@@ -32,6 +32,8 @@ class Job:
     wildcards: dict[str, str] = field(default_factory=dict)
     threads: int = 1
     terminal: TextIO | None = None
+    stored: list[Path] = field(default_factory=list)
+    """The files in the store that the outputs refer to."""
     _last_said: float = field(default_factory=time.monotonic)
     _drafts: dict[Path, Path] = field(default_factory=dict)
 
@@ -62,7 +64,7 @@ class Job:
                 if record:
                     keep_if_foreign(final)
                     # The record comes first: it vouches only for a file with this checksum.
-                    made = record | {"sha256": sha256(draft)}
+                    made = record | {"sha256": sha256(draft), "stored": list(map(str, self.stored))}
                     ledger.enter(final, made | {"key": digest(made)})
                 draft.replace(final)
         finally:

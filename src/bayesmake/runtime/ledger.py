@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from bayesmake.runtime.checksums import digest, sha256
+from bayesmake.runtime.fit_store import is_intact
 from bayesmake.runtime.folders import LEDGER, OUTDATED
 
 Record = dict[str, Any]
@@ -97,4 +98,5 @@ class Ledger:
 
     def vouches_for(self, step: str, wildcards: dict[str, str]) -> bool:
         outputs = self._outputs.get(digest([step, wildcards]), [])
-        return bool(outputs) and all(map(self.is_sound, outputs))
+        stored = {Path(file) for path in outputs for file in self.records[path].get("stored", [])}
+        return bool(outputs) and all(map(self.is_sound, outputs)) and all(map(is_intact, stored))

@@ -1,8 +1,11 @@
 """What a study consists of: its fits, shards, tables and figures."""
 
 from itertools import product
+from pathlib import Path
 
 from bayesmake.config.study import Analysis, Study
+from bayesmake.data.sources import is_url
+from bayesmake.models.abilities import HasProgram
 
 SHARDS = 8
 """Stan groups and calibration replicates are split into this many jobs, whatever the cores."""
@@ -34,29 +37,50 @@ def compared_fits(study: Study, comparison: str) -> list[Names]:
 
 
 def sampling_shards(analysis: Analysis) -> int:
-    return SHARDS if analysis.question.by else 1
+    return SHARDS if analysis.options.by else 1
 
 
 def calibration_shards(engine: str) -> int:
     return SHARDS if engine == "stan" else 1
 
 
+def is_own_program(analysis: Analysis) -> bool:
+    return analysis.model == "stan"
+
+
+def stan_program(analysis: Analysis) -> Path:
+    assert isinstance(analysis.spec, HasProgram)
+    return analysis.spec.stan_program()
+
+
+def sources(study: Study) -> set[Path]:
+    """The files that the study reads. They stay where they are, even under results/."""
+    analyses = study.analyses.values()
+    stated = [analysis.options.data.source for analysis in analyses]
+    paths = [Path(source).expanduser() for source in stated if not is_url(source)]
+    paths += [stan_program(analysis) for analysis in analyses if "stan" in analysis.engines]
+    return {path.resolve() for path in paths}
+
+
 def has_closed_form(analysis: Analysis) -> bool:
-    return "exact" in analysis.family.engines
+    return "exact" in analysis.spec.engines
 
 
 def keeps_independent_draws(analysis: Analysis) -> bool:
     """Closed forms need no draws, and those of 10,000 groups would fill a gigabyte."""
-    return not (analysis.question.by and has_closed_form(analysis))
+    return not (analysis.options.by and has_closed_form(analysis))
 
 
 def tables(analysis: Analysis) -> list[str]:
-    question = analysis.question
+    options = analysis.options
     optional = {
-        "contrasts": question.contrasts,
-        "integer_posterior": analysis.family.whole_parameters(),
-        "forecast": question.forecast,
-        "calibration": question.calibration,
+        "contrasts": options.contrasts,
+        "forecast": options.forecast,
+        "calibration": options.calibration,
     }
     always = ["summary", "hypotheses", "diagnostics", "checks"]
-    return always + [name for name, is_wanted in optional.items() if is_wanted]
+    return (
+        always
+        + analysis.spec.own_tables()
+        + [name for name, is_wanted in optional.items() if is_wanted]
+    )

@@ -58,26 +58,20 @@ class RuleInputs:
         """These files of every analysis."""
         return [path for name in self.study.analyses for path in files({"analysis": name})]
 
-    def chain_files(self, w: Wildcards) -> list[str]:
+    def shard_files(self, w: Wildcards) -> list[str]:
         shards = range(plan.sampling_shards(self._analysis(w)))
-        return [f"{CASE.format(**w)}/stan/chains/{shard}.h5" for shard in shards]
+        return [f"{CASE.format(**w)}/stan/shards/{shard}.json" for shard in shards]
 
-    def fit_files(self, w: Wildcards) -> list[str]:
-        """fit.json, then the chains that it refers to."""
-        return [f"{FIT.format(**w)}/fit.json", *self.chains_of([w])]
-
-    def chains_of(self, fits: Iterable[Wildcards]) -> list[str]:
-        return [path for fit in fits if fit["engine"] == "stan" for path in self.chain_files(fit)]
-
-    def all_chains(self, w: Wildcards) -> list[str]:
-        return self.chains_of(plan.fits(w["analysis"], self._analysis(w)))
+    def own_tables(self, w: Wildcards) -> list[str]:
+        names = self._analysis(w).spec.own_tables()
+        return [f"results/{w['analysis']}/{name}.csv" for name in names]
 
     def stan_threads(self, w: Wildcards) -> int:
         """A built-in model's chains end sooner than processes for them would start."""
         analysis = self._analysis(w)
-        if analysis.family.simulates or analysis.question.by:
+        if not plan.is_own_program(analysis) or analysis.options.by:
             return 1
-        return analysis.question.sampler.chains or 4
+        return analysis.options.sampler.chains or 4
 
     def rank_files(self, w: Wildcards) -> list[str]:
         return [
@@ -101,12 +95,13 @@ class RuleInputs:
         each, when = self.each, self.when
         available: dict[str, InputFunction] = {
             "fits": each(f"{FIT}/fit.json"),
-            "priors": when(needs_prior_draws, each(f"{CASE}/prior.h5")),
+            "priors": when(needs_prior_draws, each(f"{CASE}/prior.json")),
             "summary": each(f"{FIT}/summary.csv"),
             "checks": each(f"{FIT}/checks.csv"),
-            "whole": each(f"{FIT}/integer_posterior.csv"),
             "contrasts": each("results/{analysis}/contrasts.csv"),
-            "forecast": when(lambda a: a.question.forecast, "results/{analysis}/forecast.csv"),
+            "forecast": when(lambda a: a.options.forecast, "results/{analysis}/forecast.csv"),
             "ranks": self.rank_files,
         }
+        tables = self._analysis(w).spec.own_tables()
+        available |= {name: each(f"{FIT}/{name}.csv") for name in tables}
         return {name: available[name](w) for name in FIGURES[w["figure"]].reads}

@@ -11,16 +11,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from snakemake.io import ancient
 from snakemake.utils import update_config
 
 from bayesmake.config.parse import parse_study
-from bayesmake.config.yaml_file import read_config
-from bayesmake.data.sources import is_url
 from bayesmake.errors import UserError, printable
 from bayesmake.runtime import outcome, warm
-from bayesmake.runtime.checksums import digest
 from bayesmake.runtime.folders import (
     ALWAYS_NEW,
     ERRORS,
@@ -28,12 +24,13 @@ from bayesmake.runtime.folders import (
     FROZEN_CONFIG,
     OUTDATED,
     RESULTS,
+    locked_results,
 )
 from bayesmake.runtime.ledger import Ledger
 from bayesmake.runtime.migration import take_in_downloads
-from bayesmake.runtime.plan import Names
+from bayesmake.runtime.plan import Names, sources
 from bayesmake.runtime.set_aside import keep_if_foreign, set_aside, tell_moves
-from bayesmake.runtime.settings import step_settings
+from bayesmake.runtime.settings import Planned, read_configs
 from bayesmake.runtime.snakemake_adapter import Execution, Workflow, scripts_run_by
 
 
@@ -54,13 +51,13 @@ class Session:
     def __init__(self, workflow: Any) -> None:
         gc.freeze()  # Snakemake's imports hold no garbage, and searching them is slow.
         self.workflow = Workflow(workflow)
-        self._settings: dict[str, str] = {}
         self._steps: set[str] = set()
         self._wanted: outcome.Jobs = set()
-        self._ledger = Ledger(self._settings_or_none)
         with plain_errors():
             self._config = self._read_config()
             self.study = parse_study(self._config)
+            self._planned = Planned(self.study)
+            self._ledger = Ledger(self._planned.or_none)
             if self.workflow.is_main_process:
                 self._check_files()
                 ALWAYS_NEW.mkdir(parents=True, exist_ok=True)
@@ -71,29 +68,15 @@ class Session:
         if not self.workflow.is_main_process and FROZEN_CONFIG.exists():
             # A cluster job runs with the config of the run that queued it, edits or not.
             return json.loads(FROZEN_CONFIG.read_bytes())
-        config: dict[str, Any] = {}
-        for path in self.workflow.config_files() or [Path("config.yaml")]:
-            update_config(config, read_config(path))
+        config = read_configs(self.workflow.config_files())
         update_config(config, self.workflow.config_overrides())
         return config
 
     def _check_files(self) -> None:
         for name, analysis in self.study.analyses.items():
-            self.settings("fetch_data", {"analysis": name})
+            self._planned.settings("fetch_data", {"analysis": name})
             if "stan" in analysis.engines:
-                self.settings("inspect_program", {"analysis": name})
-
-    def settings(self, step: str, wildcards: Names) -> str:
-        job = digest([step, wildcards])
-        if job not in self._settings:
-            self._settings[job] = step_settings(self.study, step, wildcards)
-        return self._settings[job]
-
-    def _settings_or_none(self, step: str, wildcards: Names) -> str | None:
-        try:
-            return self.settings(step, wildcards)
-        except (UserError, KeyError):
-            return None
+                self._planned.settings("inspect_program", {"analysis": name})
 
     def param(self, step: str) -> Callable[[Any], str]:
         self._steps.add(step)
@@ -101,7 +84,7 @@ class Session:
         def of(wildcards: Any) -> str:
             self._wanted.add((step, *wildcards))
             with plain_errors():
-                return self.settings(step, dict(wildcards.items()))
+                return self._planned.settings(step, dict(wildcards.items()))
 
         return of
 
@@ -138,30 +121,20 @@ class Session:
 
     def _has_failed_fits(self) -> bool:
         """Snakemake counts a fit that recorded its failure as done."""
-        ledger = Ledger(self._settings_or_none)
+        ledger = Ledger(self._planned.or_none)
         return self.workflow.is_main_process and bool(outcome.failures(self._wanted, ledger))
 
     @contextmanager
     def _guarding_results(self) -> Iterator[None]:
-        if RESULTS.is_symlink() and not RESULTS.exists():
-            raise UserError(f"{RESULTS} is a link to {RESULTS.readlink()}, which does not exist.")
-        RESULTS.mkdir(exist_ok=True)
-        try:
-            # The system drops this lock when its holder dies, so there is never one to clear.
-            lock = FileLock(RESULTS / ".lock", timeout=0).acquire()
-        except Timeout:
-            raise UserError(
-                "another run is working in this folder. Wait for it, or stop it."
-            ) from None
-        with lock:
+        with locked_results():
             self._write_run_state()
-            sources = [analysis.question.data.source for analysis in self.study.analyses.values()]
-            take_in_downloads(self._ledger.records.values(), sources)
+            stated = [analysis.options.data.source for analysis in self.study.analyses.values()]
+            take_in_downloads(self._ledger.records.values(), stated)
             self._set_aside()
             try:
                 yield
             finally:
-                self._ledger = Ledger(self._settings_or_none)
+                self._ledger = Ledger(self._planned.or_none)
                 self._set_aside()
                 outcome.show(list(tell_moves()))
 
@@ -179,12 +152,7 @@ class Session:
 
     @cached_property
     def _sources(self) -> set[Path]:
-        """The files that the study reads. They stay where they are, even under results/."""
-        analyses = self.study.analyses.values()
-        stated = [analysis.question.data.source for analysis in analyses]
-        paths = [Path(source).expanduser() for source in stated if not is_url(source)]
-        paths += [a.family.stan_program() for a in analyses if "stan" in a.engines]
-        return {path.resolve() for path in paths}
+        return sources(self.study)
 
     def _set_aside(self) -> None:
         moved = set_aside(self._ledger, self._sources)

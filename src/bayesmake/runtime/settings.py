@@ -2,23 +2,55 @@
 
 import inspect
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from snakemake.utils import update_config
+
 from bayesmake.config.study import Analysis, Study
+from bayesmake.config.yaml_file import read_config
 from bayesmake.data.sources import is_url, shown
 from bayesmake.engines.stan import toolchain
 from bayesmake.engines.stan.program import Program
 from bayesmake.errors import UserError, not_among
-from bayesmake.models.base import Family
+from bayesmake.models.base import Spec
 from bayesmake.report.figures.catalogue import figure_names
-from bayesmake.resources import SCRIPTS
+from bayesmake.resources import SCRIPTS, STAN
 from bayesmake.runtime import fingerprints, plan
 from bayesmake.runtime.checksums import digest
 from bayesmake.runtime.plan import Names
 
 Values = dict[str, Any]
 FETCHING = {"source", "sha256", "retries", "timeout"}
+
+
+def read_configs(paths: Sequence[Path]) -> dict[str, Any]:
+    """Later files are laid over earlier ones, as Snakemake does; without any, config.yaml."""
+    config: dict[str, Any] = {}
+    for path in paths or [Path("config.yaml")]:
+        update_config(config, read_config(path))
+    return config
+
+
+class Planned:
+    """The settings of a study's jobs, each worked out once."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._known: dict[str, str] = {}
+
+    def settings(self, step: str, wildcards: Names) -> str:
+        job = digest([step, wildcards])
+        if job not in self._known:
+            self._known[job] = step_settings(self._study, step, wildcards)
+        return self._known[job]
+
+    def or_none(self, step: str, wildcards: Names) -> str | None:
+        try:
+            return self.settings(step, wildcards)
+        except (UserError, KeyError):
+            return None
 
 
 def step_settings(study: Study, step: str, wildcards: Names) -> str:
@@ -29,8 +61,8 @@ def step_settings(study: Study, step: str, wildcards: Names) -> str:
         analysis = study.analyses[name]
         values = _of_analysis(study, step, analysis, wildcards)
         if "model" in values:
-            # Families are imported by name, so no script's imports lead to them.
-            code.append(Path(inspect.getfile(type(analysis.family))))
+            # Models are imported by name, so no script's imports lead to them.
+            code.append(Path(inspect.getfile(type(analysis.spec))))
     else:
         values = _of_study(study, step)
     return json.dumps(values | {"code": fingerprints.of_code(*code)}, sort_keys=True)
@@ -42,51 +74,51 @@ def _require(value: str | None, allowed: Any, noun: str) -> None:
 
 
 def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) -> Values:
-    name, question, family = wildcards["analysis"], analysis.question, analysis.family
+    name, options, spec = wildcards["analysis"], analysis.options, analysis.spec
     _require(wildcards.get("prior"), analysis.priors, "prior")
-    _require(wildcards.get("engine"), family.engines, "engine")
-    model = {"model": {"name": analysis.model, "keys": _public_keys(family)}}
+    _require(wildcards.get("engine"), spec.engines, "engine")
+    model = {"model": {"name": analysis.model, "keys": _public_keys(spec)}}
     interval, draws = {"interval": study.top.interval}, {"draws": analysis.draws}
     fits = {"fits": plan.fits(name, analysis)}
-    stan = question.model_dump(include={"sampler", "gate"})
+    stan = options.model_dump(include={"sampler", "gate"})
 
     def case(engine: str | None = None) -> Values:
-        _require(engine, family.engines, "engine")
+        _require(engine, spec.engines, "engine")
         prior = analysis.priors[wildcards["prior"]]
         names = {"analysis": name, "prior_name": wildcards["prior"], "sample_size": wildcards["n"]}
         values = {"prior": prior and prior.model_dump(), "seed": study.top.seed}
         return model | {"case": model | names | values}
 
     def asked(key: str) -> Values:
-        if not getattr(question, key):
+        if not getattr(options, key):
             raise UserError(f"analyses.{name} has no '{key}'.")
-        return question.model_dump(include={key})
+        return options.model_dump(include={key})
 
     match step:
         case "fetch_data":
             return _source(name, analysis)
         case "inspect_program":
-            _require("stan", family.engines, "engine")
-            checksum = Program.read(family.stan_program()).checksum
+            _require("stan", spec.engines, "engine")
+            path, is_built_in = plan.stan_program(analysis), not plan.is_own_program(analysis)
             # A built-in program goes by its name, since the installation may move.
-            path = family.stan_program().name if family.simulates else str(family.stan_program())
-            found = {"path": path, "is_built_in": family.simulates, "sha256": checksum}
-            return found | {"cmdstan": toolchain.locate().version}
+            found = {"path": str(path.relative_to(STAN) if is_built_in else path)}
+            found |= {"sha256": Program.read(path).checksum}
+            return found | {"is_built_in": is_built_in, "cmdstan": toolchain.locate().version}
         case "prepare_data":
             supplied = {key for prior in analysis.priors.values() for key in dict(prior or {})}
             return model | {
-                "source": shown(question.data.source),
-                "reading": question.data.model_dump(exclude=FETCHING),
-                "where": {column: sorted(labels) for column, labels in question.where.items()},
-                "by": question.by,
-                "supplied": [] if family.simulates else sorted(supplied),
+                "source": shown(options.data.source),
+                "reading": options.data.model_dump(exclude=FETCHING),
+                "where": {column: sorted(labels) for column, labels in options.where.items()},
+                "by": options.by,
+                "supplied": sorted(supplied) if plan.is_own_program(analysis) else [],
             }
         case "sample_prior":
-            return case() | (draws if family.simulates else stan)
+            return case() | (stan | {"draws": 0} if plan.is_own_program(analysis) else draws)
         case "fit_exact":
             return case("exact")
         case "draw_exact":
-            _require("exact", family.engines, "engine")
+            _require("exact", spec.engines, "engine")
             return draws
         case "sample_posterior":
             shards = plan.sampling_shards(analysis)
@@ -99,8 +131,7 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
         case "summarise_fit":
             return interval
         case "count_whole_numbers":
-            if not family.whole_parameters():
-                raise UserError(f"analyses.{name} has no whole-number posterior.")
+            _require("integer_posterior", plan.tables(analysis), "table")
             return interval
         case "compile_model" | "check_fit":
             return {}
@@ -110,7 +141,7 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
             shards = plan.calibration_shards(wildcards["engine"])
             return asked("calibration") | interval | stan | {"shards": shards}
         case "weigh_hypotheses":
-            return fits | draws | {"hypotheses": question.hypotheses}
+            return fits | draws | {"hypotheses": options.hypotheses}
         case "contrast_groups":
             return fits | draws | interval | asked("contrasts")
         case "collect_table":
@@ -122,12 +153,12 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
             return fits | asked("calibration")
         case "draw_figure":
             _require(wildcards["figure"], figure_names(analysis), "figure")
-            return fits | question.model_dump(include={"unit", "truth"})
+            return fits | options.model_dump(include={"unit", "truth"})
     raise UserError(f"There is no rule {step}.")
 
 
 def _source(name: str, analysis: Analysis) -> Values:
-    data = analysis.question.data
+    data = analysis.options.data
     stated = data.sha256 and data.sha256.lower()
     if is_url(data.source):
         # Params end up in logs and reports, so a URL's token stays out of them.
@@ -165,9 +196,9 @@ def _of_study(study: Study, step: str) -> Values:
     raise UserError(f"There is no rule {step}.")
 
 
-def _public_keys(family: Family) -> Values:
+def _public_keys(spec: Spec) -> Values:
     """Jobs read a program from its copy under results/, so they need only its name."""
-    keys = family.model_dump()
+    keys = spec.model_dump()
     return keys | {"stan_file": shown(keys["stan_file"])} if "stan_file" in keys else keys
 
 
@@ -175,11 +206,11 @@ def _public_config(study: Study) -> Values:
     """Every setting, with defaults filled in."""
 
     def of(analysis: Analysis) -> Values:
-        question = analysis.question.model_dump(exclude={"data": {"retries", "timeout"}})
-        question["data"]["source"] = shown(question["data"]["source"])
+        options = analysis.options.model_dump(exclude={"data": {"retries", "timeout"}})
+        options["data"]["source"] = shown(options["data"]["source"])
         priors = {name: p and p.model_dump() for name, p in analysis.priors.items()}
         filled = {"priors": priors, "engines": analysis.engines, "draws": analysis.draws}
-        return {"model": analysis.model, **_public_keys(analysis.family), **question, **filled}
+        return {"model": analysis.model, **_public_keys(analysis.spec), **options, **filled}
 
     top = study.top.model_dump(exclude={"analyses"})
     return top | {"analyses": {name: of(analysis) for name, analysis in study.analyses.items()}}

@@ -20,7 +20,12 @@ from pathlib import Path
 from bayesmake.resources import SCRIPTS
 
 # What the scripts import only on first use, and what Snakemake's preamble imports.
-LATE_IMPORTS = ("snakemake.iocontainers", "snakemake.logging", "scipy.optimize.elementwise")
+LATE_IMPORTS = (
+    "bayesmake.data.prepare",
+    "snakemake.iocontainers",
+    "snakemake.logging",
+    "scipy.optimize.elementwise",
+)
 GRACE_SECONDS = 2
 RETIRE_ABOVE_KB = 400_000
 """A worker that a large job has made this big exits, which gives the memory back."""

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bayesmake.data.fetch import check_file_size
+from bayesmake.data.origin import Remarks
 from bayesmake.data.reading.arrays import strings
 from bayesmake.data.reading.header import column_positions, find_header, missing_column
-from bayesmake.data.reading.table import Batch, Record, Remarks, Request, Row
+from bayesmake.data.reading.table import Batch, Record, Request, Row
 from bayesmake.errors import UserError
 
 

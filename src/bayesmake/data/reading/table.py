@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from bayesmake.data.origin import Remarks
+
 Row = list[str]
 Lines = range | NDArray[np.int64]  # as an editor counts them; for a sheet or Parquet, its rows
 
@@ -44,20 +46,6 @@ class Record(NamedTuple):
     first_line: int
     last_line: int
     cells: Row
-
-
-@dataclass
-class Remarks:
-    """How a file was read, and what in it was passed over."""
-
-    line_noun: str = "line"
-    encoding: str | None = None
-    title_lines: list[int] = field(default_factory=list)
-    skipped: dict[int, str] = field(default_factory=dict)  # units, comments and notes, by line
-    short_lines: list[int] = field(default_factory=list)  # the first and the last
-    hidden_lines: list[int] = field(default_factory=list)
-    units: dict[str, str] = field(default_factory=dict)  # % or a currency, by column
-    likely_codes: dict[str, float] = field(default_factory=dict)  # that data.missing leaves in
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from bayesmake.data.origin import Remarks
 from bayesmake.data.reading.arrays import filled, select, strings
 from bayesmake.data.reading.header import HEAD_ROWS, column_positions
 from bayesmake.data.reading.irregular import IrregularLines, has_odd_quotes
 from bayesmake.data.reading.layout import find_layout, records
 from bayesmake.data.reading.margins import MOST_NOTES, as_text, count_heading_rows, count_notes
-from bayesmake.data.reading.table import Batch, Lines, Record, Remarks, Request, picked
+from bayesmake.data.reading.table import Batch, Lines, Record, Request, picked
 from bayesmake.errors import UserError
 
 BLOCK_CHARACTERS = 2**20

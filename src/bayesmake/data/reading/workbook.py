@@ -12,6 +12,7 @@ from xml.parsers.expat import ExpatError
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
+from bayesmake.data.origin import Remarks
 from bayesmake.data.reading.arrays import strings
 from bayesmake.data.reading.header import (
     HEAD_ROWS,
@@ -25,7 +26,7 @@ from bayesmake.data.reading.header import (
 from bayesmake.data.reading.margins import MOST_NOTES, as_text, count_heading_rows, count_notes
 from bayesmake.data.reading.numbers import RECALCULATE
 from bayesmake.data.reading.sheet_xml import MAX_SHEET_CELLS, SheetFacts, cell_name, inspect_sheets
-from bayesmake.data.reading.table import Batch, Record, Remarks, Request, Row
+from bayesmake.data.reading.table import Batch, Record, Request, Row
 from bayesmake.errors import UserError, did_you_mean
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,6 +14,7 @@ MOST_FILES = 200
 _INCLUDE = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"[^"\n]*"|#include\s+(?:"([^"\n]+)"|<([^>\n]+)>|([^\s]+))""", re.DOTALL
 )
+_TOKEN = re.compile(r"""//[^\n]*|/\*.*?\*/|#include (\S+)|("[^"\n]*"|\w+|\S)""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,18 @@ class Program:
     @property
     def checksum(self) -> str:
         return hashlib.sha256(json.dumps(self.files).encode()).hexdigest()
+
+    def code(self) -> list[str]:
+        """Its tokens, with the includes in place: no comment, spacing or file name counts."""
+
+        def of(name: str, includers: tuple[str, ...]) -> Iterator[str]:
+            for included, token in _TOKEN.findall(self.files[name]):
+                if included in self.files and included not in includers:
+                    yield from of(included, (*includers, included))
+                elif token:
+                    yield token
+
+        return list(of(self.main, (self.main,)))
 
     def write(self, folder: Path) -> Path:
         for name, text in self.files.items():

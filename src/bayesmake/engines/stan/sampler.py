@@ -2,12 +2,8 @@
 
 import errno
 import itertools
-import json
-import re
-import signal
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +13,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from bayesmake.arrays import Array, Draws
+from bayesmake.arrays import Array
+from bayesmake.draws import Draws
 from bayesmake.engines.stan.compiler import executable
+from bayesmake.engines.stan.console import cause_of, read_console
 from bayesmake.engines.stan.program import Program
 from bayesmake.engines.stan.toolchain import provide
-from bayesmake.errors import UserError
-from bayesmake.models.base import StanProblem
+from bayesmake.models.stan_problem import StanProblem
+from bayesmake.posterior.archive import Chains
 
 CELLS_AT_ONCE = 2**20
-MOST_LOGGED = 20
-_CAUSE = re.compile("Exception: |Log probability |Gradient evaluated")
-_NOISE = re.compile(r"Exception: |\S*/(?=\w+\.stan)")
 
 
 cmdstanpy.utils.get_logger().disabled = True
@@ -35,29 +30,14 @@ cmdstanpy.utils.get_logger().disabled = True
 cmdstanpy.CmdStanMCMC._validate_csv_files = lambda self: None  # type: ignore[method-assign]
 
 
-class Refused(Exception):
-    """Stan gave up, say on data that the program rejects; the message is its reason."""
-
-
-@dataclass(frozen=True)
-class Run:
-    draws: Draws
-    """The parameters, each (chain, draw)."""
-    statistics: Draws
-    """The sampler's own columns, such as divergent__."""
-    extras: Draws
-    """Each (chain * draw, element), in an HDF5 dataset."""
-
-
 class Stan:
     def __init__(self, snapshot: Path, threads: int, say: Callable[[str], None]) -> None:
         program, toolchain = Program.load(snapshot), provide(say)
-        self.version = toolchain.version
         # Given the source as well, CmdStanPy would compile it again, with no lock.
         self._model = cmdstanpy.CmdStanModel(exe_file=executable(program, toolchain, say))
         self._threads = threads
 
-    def sample(self, problem: StanProblem, settings: dict[str, Any], seed: int) -> Run:
+    def sample(self, problem: StanProblem, settings: dict[str, Any], seed: int) -> Chains:
         # A folder of its own: CmdStan's file names clash within a second, and commas break them.
         with tempfile.TemporaryDirectory(prefix="bayesmake") as scratch:
             try:
@@ -72,43 +52,15 @@ class Stan:
                     **settings,
                 )
             except (RuntimeError, ValueError) as error:
-                raise _cause(_console(Path(scratch)), error) from None
-            _console(Path(scratch))
+                raise cause_of(read_console(Path(scratch)), error) from None
+            read_console(Path(scratch))
             return _read(fit.csv_files, fit.column_names, settings["iter_sampling"], problem)
 
 
-def _console(scratch: Path) -> list[str]:
-    """What each process printed. Stan treats a lack of memory like any other exception."""
-    texts = [path.read_text(errors="replace") for path in sorted(scratch.glob("*stdout*"))]
-    if any("bad_alloc" in text for text in texts):
-        raise UserError("Stan ran out of memory. Free some, or use fewer cores, and run again.")
-    # The job's log gets the program's own messages, each once.
-    said = (line.strip() for text in texts for line in text.splitlines() if _CAUSE.search(line))
-    for line in itertools.islice(dict.fromkeys(said), MOST_LOGGED):
-        print(_NOISE.sub("", line), flush=True)
-    return texts
-
-
-def _cause(consoles: list[str], error: Exception) -> Exception:
-    """Stan's own reason for giving up. A sampler that was killed has not refused anything."""
-    found = re.search(r"retcodes=(\[.*?\])", str(error))
-    codes = json.loads(found[1]) if found else []
-    if min(codes, default=0) < 0:
-        is_killed = -min(codes) == signal.SIGKILL
-        cause = "it may have run out of memory" if is_killed else signal.strsignal(-min(codes))
-        return UserError(f"Stan was stopped by signal {-min(codes)}: {cause}.")
-    for code, console in zip(codes, consoles, strict=False):
-        if code and (lines := console.strip().splitlines()):
-            # After a failed start, the last line only says that; the cause is further up.
-            causes = list(filter(_CAUSE.search, lines)) if "Initializ" in lines[-1] else []
-            return Refused(_NOISE.sub("", (causes or lines)[-1]).strip())
-    return error
-
-
-def _read(files: list[str], names: Sequence[str], size: int, problem: StanProblem) -> Run:
+def _read(files: list[str], names: Sequence[str], size: int, problem: StanProblem) -> Chains:
     """Reads a block of lines at a time: pointwise output can be larger than memory."""
     variables = np.array([name.split("[")[0] for name in names])
-    pointwise = {name: variables == name for name in problem.extras if name in variables}
+    pointwise = {name: variables == name for name in problem.pointwise if name in variables}
     extras = {name: _on_disk(len(files) * size, int(at.sum())) for name, at in pointwise.items()}
     kept = np.flatnonzero(~np.isin(variables, list(pointwise))).tolist()
     table = np.empty((len(kept), len(files) * size))
@@ -126,7 +78,10 @@ def _read(files: list[str], names: Sequence[str], size: int, problem: StanProble
         raise OSError(errno.ENOSPC, "Stan's output is cut short; the disk for TMPDIR may be full")
     columns = {names[i]: row.reshape(len(files), size) for i, row in zip(kept, table, strict=True)}
     statistics = {name: columns.pop(name) for name in names if name.endswith("__")}
-    return Run(problem.to_parameters(columns), statistics, extras)
+    draws = Draws.of_elements(columns, extras)
+    if problem.parameters:
+        draws = Draws({name: how.of(draws) for name, how in problem.parameters.items()})
+    return Chains(draws, statistics)
 
 
 def _numbers(lines: list[bytes]) -> Array:

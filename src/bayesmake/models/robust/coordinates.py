@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bayesmake.arrays import Array
-from bayesmake.models.robust.density import RobustModel
+from bayesmake.models.robust.density import Density
 
 NODES, SHARES = np.polynomial.legendre.leggauss(14)
 WORKING_NU = 3.5
@@ -28,7 +28,7 @@ class Coordinates:
     stan_data: dict[str, Any]
 
 
-def coordinates(model: RobustModel) -> Coordinates:
+def coordinates(model: Density) -> Coordinates:
     centre, precision, units, information = rough_posterior(model)
     basis = np.linalg.cholesky(np.linalg.inv(precision))
     effects, expected = model.effects @ basis, model.effects @ centre
@@ -40,18 +40,20 @@ def coordinates(model: RobustModel) -> Coordinates:
         for column, shift, unit in zip(model.columns, shifts, units, strict=True)
     ]
 
-    # Walls are scaled so that normal @ z = 1 on them. Counts end at 0, and a rounded column's
+    # Boundaries are scaled so that normal @ z = 1 on them. Counts end at 0, and a rounded column's
     # likelihood falls off a cliff half a step from the reading that most agree on.
-    walls = [(-basis[k] / centre[k], 1, 0.0) for k in range(len(centre)) if model.are_counts]
+    boundaries = [(-basis[k] / centre[k], 1, 0.0) for k in range(len(centre)) if model.are_counts]
     for c in np.flatnonzero(half_steps):
         common = shifts[c] + model.columns[c].offsets[model.columns[c].weights.argmax()]
         if abs(common) < 0.95 * half_steps[c]:
             for edge in (common - half_steps[c], common + half_steps[c]):
-                walls.append((effects[c] / edge, int(c) + 1, units[c] / abs(edge) / np.sqrt(n)))
+                boundaries.append(
+                    (effects[c] / edge, int(c) + 1, units[c] / abs(edge) / np.sqrt(n))
+                )
 
     longest = max(map(len, readings))
     followed = np.sqrt(information) * (half_steps == 0)
-    pull = effects * followed[:, None] if n <= FEW_ROWS else np.empty(0)
+    loading = effects * followed[:, None] if n <= FEW_ROWS else np.empty(0)
     data = {
         "K": len(centre),
         "C": len(units),
@@ -69,12 +71,12 @@ def coordinates(model: RobustModel) -> Coordinates:
         "nu_rate": model.nu_rate,
         "nu_min": model.nu_min,
         "sigma_step": np.where(half_steps > 0, 0.5, max(np.sqrt(0.7 / n), 0.05)),
-        "P": len(pull),
-        "pull": pull.tolist(),
-        "W": len(walls),
-        "wall": [normal.tolist() for normal, _, _ in walls],
-        "wall_column": [column for _, column, _ in walls],
-        "wall_give": [give for _, _, give in walls],
+        "P": len(loading),
+        "loading": loading.tolist(),
+        "W": len(boundaries),
+        "boundary": [normal.tolist() for normal, _, _ in boundaries],
+        "boundary_column": [column for _, column, _ in boundaries],
+        "boundary_softness": [softness for _, _, softness in boundaries],
         "Q": len(NODES),
         "node": (NODES + 1) / 2,
         "share": SHARES / 2,
@@ -82,7 +84,7 @@ def coordinates(model: RobustModel) -> Coordinates:
     return Coordinates(centre, basis, units, data)
 
 
-def rough_posterior(model: RobustModel) -> tuple[Array, Array, Array, Array]:
+def rough_posterior(model: Density) -> tuple[Array, Array, Array, Array]:
     """The unknowns' centre and precision, and each column's scale and information, by EM.
 
     A log barrier keeps counts positive, and puts one that is pressed against 0 near its mean.

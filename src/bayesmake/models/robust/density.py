@@ -1,4 +1,4 @@
-"""The model itself, with every number filled in.
+"""The posterior density of the model, with every number filled in.
 
 column c ~ StudentT(nu, (effects @ x)[c], sigma[c])
 x: flat, times Normal(sum(x) | total_mean, total_sd); for counts, x >= 0
@@ -17,7 +17,7 @@ from bayesmake.models.robust.readings import Readings
 
 
 @dataclass(frozen=True)
-class RobustModel:
+class Density:
     columns: list[Readings]
     effects: Array
     """A row for each column, a column for each unknown."""
@@ -83,7 +83,7 @@ class RobustModel:
             return rng.normal(self.total_mean, self.total_sd, (1, size))
         # A flat density on k counts gives their total S the extra factor S^(k - 1).
         kinds = self.effects.shape[1]
-        edges = np.linspace(*self._range_of_total(), 4001)
+        edges = np.linspace(*self.range_of_total(), 4001)
         middles = (edges[1:] + edges[:-1]) / 2
         mass = scipy.special.softmax(
             self.log_prior_of_total(middles) + (kinds - 1) * np.log(middles)
@@ -91,16 +91,6 @@ class RobustModel:
         totals = np.interp(rng.random(size), np.append(0, np.cumsum(mass)), edges)
         return totals * rng.dirichlet(np.ones(kinds), size).T
 
-    def draw_whole_counts(self, rng: np.random.Generator, size: int) -> Array:
-        """From the prior restricted to whole numbers, with a row for each kind."""
-        kinds = self.effects.shape[1]
-        totals = np.unique(np.round(np.linspace(*self._range_of_total(), 100_001)))
-        splits = scipy.special.gammaln(totals + kinds) - scipy.special.gammaln(totals + 1)
-        chosen = rng.choice(
-            totals, size, p=scipy.special.softmax(self.log_prior_of_total(totals) + splits)
-        )
-        return rng.multinomial(chosen.astype(np.int64), rng.dirichlet(np.ones(kinds), size)).T
-
-    def _range_of_total(self) -> tuple[float, float]:
+    def range_of_total(self) -> tuple[float, float]:
         reach = (8 + np.sqrt(self.effects.shape[1])) * self.total_sd
         return max(self.total_mean - reach, 0), max(self.total_mean, 0) + reach

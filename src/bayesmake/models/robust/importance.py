@@ -9,7 +9,7 @@ import scipy
 
 from bayesmake.arrays import Array
 from bayesmake.models.robust.coordinates import rough_posterior
-from bayesmake.models.robust.density import RobustModel
+from bayesmake.models.robust.density import Density
 
 BATCH = 400
 MOST_ROUNDS, MOST_BATCHES = 40, 6
@@ -19,7 +19,7 @@ Parameters = tuple[Array, Array, Array]
 
 
 def importance_draws(
-    model: RobustModel, start: Parameters, wanted: int, rng: np.random.Generator
+    model: Density, start: Parameters, wanted: int, rng: np.random.Generator
 ) -> Parameters | None:
     """x, sigma and nu, worth `wanted` independent draws; None if no proposal fits."""
     kinds, n = model.effects.shape[1], model.columns[0].n

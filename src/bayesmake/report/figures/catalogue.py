@@ -12,7 +12,7 @@ class Entry(NamedTuple):
 
 
 def _ungrouped(analysis: Analysis) -> bool:
-    return not analysis.question.by
+    return not analysis.options.by
 
 
 def _has_several_fits(analysis: Analysis) -> bool:
@@ -21,28 +21,30 @@ def _has_several_fits(analysis: Analysis) -> bool:
 
 FIGURES = {
     "data": Entry(("fits",)),
-    "groups": Entry(("fits", "summary"), lambda a: a.question.by),
-    "contrasts": Entry(("fits", "contrasts"), lambda a: a.question.contrasts),
+    "groups": Entry(("fits", "summary"), lambda a: a.options.by),
+    "contrasts": Entry(("fits", "contrasts"), lambda a: a.options.contrasts),
     "posterior": Entry(("fits", "summary"), _ungrouped),
-    "elements": Entry(("fits", "summary"), lambda a: _ungrouped(a) and not a.family.terms()),
+    "elements": Entry(("fits", "summary"), lambda a: _ungrouped(a) and not a.spec.parameters()),
     "prior_posterior": Entry(("fits", "priors")),
     "priors_compared": Entry(("fits", "priors"), lambda a: _ungrouped(a) and len(a.priors) > 1),
-    "joint": Entry(("fits",), lambda a: _ungrouped(a) and len(a.family.terms()) != 1),
-    "whole_numbers": Entry(("fits", "whole"), lambda a: a.family.whole_parameters()),
+    "joint": Entry(("fits",), lambda a: _ungrouped(a) and len(a.spec.parameters()) != 1),
+    "whole_numbers": Entry(
+        ("fits", "integer_posterior"), lambda a: "integer_posterior" in a.spec.own_tables()
+    ),
     "intervals": Entry(
-        ("fits", "summary"), lambda a: _ungrouped(a) and (_has_several_fits(a) or a.question.truth)
+        ("fits", "summary"), lambda a: _ungrouped(a) and (_has_several_fits(a) or a.options.truth)
     ),
     "interval_width": Entry(
-        ("fits", "summary", "forecast"), lambda a: len(a.sample_sizes) > 1 or a.question.forecast
+        ("fits", "summary", "forecast"), lambda a: len(a.sample_sizes) > 1 or a.options.forecast
     ),
     "prior_predictive": Entry(("fits", "priors", "checks")),
     "posterior_predictive": Entry(("fits", "checks")),
     "prior_sensitivity": Entry(("fits", "checks")),
     "engine_agreement": Entry(
-        ("fits",), lambda a: "stan" in a.engines and "exact" in a.family.engines
+        ("fits",), lambda a: "stan" in a.engines and "exact" in a.spec.engines
     ),
     "chains": Entry(("fits",), lambda a: "stan" in a.engines),
-    "calibration": Entry(("ranks",), lambda a: a.question.calibration),
+    "calibration": Entry(("ranks",), lambda a: a.options.calibration),
 }
 
 

@@ -5,15 +5,16 @@ import pandas as pd
 
 from bayesmake.arrays import evenly_spaced
 from bayesmake.checks import calibration as sbc
+from bayesmake.checks.predictive import replicates_of
 from bayesmake.checks.sensitivity import CHECK, THRESHOLD
 from bayesmake.maths.tails import finite_rows
-from bayesmake.models.base import Unavailable
-from bayesmake.models.conjugate import ConjugateFamily
+from bayesmake.models.conjugate import Conjugate
 from bayesmake.posterior.tables import matching
 from bayesmake.report.figures import style
 from bayesmake.report.figures.distributions import histogram
-from bayesmake.report.figures.figure_data import Material, of_group
+from bayesmake.report.figures.figure_data import FigureData, of_group
 from bayesmake.report.figures.style import DATA, POSTERIOR, PRIOR, WARNING, Drawn, NothingToDraw
+from bayesmake.report.remarks import describe
 
 REPLICATES = 200
 MOST_BARS = 20
@@ -23,25 +24,23 @@ def _first_flagged_group(checks: pd.DataFrame, check: str) -> str | None:
     return next(iter(matching(checks, check=check, status="flagged")["group"]), None)
 
 
-def _predictive(material: Material, stage: str, colour: str) -> Drawn:
-    group = _first_flagged_group(material.table("checks"), f"{stage}_predictive")
+def _predictive(results: FigureData, stage: str, colour: str) -> Drawn:
+    group = _first_flagged_group(results.table("checks"), f"{stage}_predictive")
     cells, why = [], "The prior is improper or was not sampled, so it predicts no data."
-    for view in material.one_view_per_prior(group):
-        source = material.prior_source(view) if stage == "prior" else view.fitted
-        case = view.fit.case
-        rng = case.stream("figure", view.rows.labels[0]).rng()
-        try:
-            found = source and case.family.replicates(
-                case.prior, view.rows, source, rng, REPLICATES
-            )
-            for column, (observed, simulated) in (found or {}).items():
-                kept = finite_rows(simulated[evenly_spaced(len(simulated), REPLICATES)])
-                if len(kept):
-                    cells.append((view, column, (observed, kept)))
-                else:
-                    why = "No simulated data set is finite."
-        except Unavailable as error:
-            why = str(error)
+    for view in results.one_view_per_prior(group):
+        label = view.model.label
+        draws = results.prior(view).draws(label, 500) if stage == "prior" else view.draws
+        rng = view.fit.case.stream("figure", label).rng()
+        found = replicates_of(view.model, draws, rng, REPLICATES) if draws else {}
+        if isinstance(found, list):
+            why = describe(found)
+            continue
+        for column, (observed, simulated) in found.items():
+            kept = finite_rows(simulated[evenly_spaced(len(simulated), REPLICATES)])
+            if len(kept):
+                cells.append((view, column, (observed, kept)))
+            else:
+                why = "No simulated data set is finite."
     if not cells:
         raise NothingToDraw(why)
     figure, axes = style.panels(len(cells[:6]), across=2, left=0.7, gap=0.55)
@@ -55,7 +54,7 @@ def _predictive(material: Material, stage: str, colour: str) -> Drawn:
         )
         panel.plot(np.sort(observed)[ranks], levels, ".-", color=DATA, markersize=3, label="data")
         side = "share of rows below" if axes.index(panel) % 2 == 0 else ""
-        style.label(panel, material.with_unit(column), view.name, side)
+        style.label(panel, results.with_unit(column), view.name, side)
     subject = "the prior alone" if stage == "prior" else "the fitted model"
     return Drawn(
         figure,
@@ -64,17 +63,17 @@ def _predictive(material: Material, stage: str, colour: str) -> Drawn:
     )
 
 
-def prior_predictive(material: Material) -> Drawn:
-    return _predictive(material, "prior", PRIOR)
+def prior_predictive(results: FigureData) -> Drawn:
+    return _predictive(results, "prior", PRIOR)
 
 
-def posterior_predictive(material: Material) -> Drawn:
-    return _predictive(material, "posterior", POSTERIOR)
+def posterior_predictive(results: FigureData) -> Drawn:
+    return _predictive(results, "posterior", POSTERIOR)
 
 
-def prior_sensitivity(material: Material) -> Drawn:
-    checks = material.table("checks")
-    views = material.views(group=_first_flagged_group(checks, CHECK))
+def prior_sensitivity(results: FigureData) -> Drawn:
+    checks = results.table("checks")
+    views = results.views(group=_first_flagged_group(checks, CHECK))
     table = pd.concat(view.rows_of(checks).assign(fit=view.name) for view in views)
     table = matching(table, check=CHECK).dropna(subset="value")
     if table.empty:
@@ -98,29 +97,28 @@ def prior_sensitivity(material: Material) -> Drawn:
     )
 
 
-def engine_agreement(material: Material) -> Drawn:
-    sampled = [fit for fit in material.fits if fit.engine == "stan" and fit.sample.labels]
+def engine_agreement(results: FigureData) -> Drawn:
+    sampled = [fit for fit in results.fits if fit.engine == "stan" and fit.sample.labels]
     if not sampled:
         raise NothingToDraw("No Stan fit passed its gate.")
-    view = material.views(sampled[:1], sampled[0].sample.labels[0])[0]
-    case = view.fit.case
-    assert isinstance(case.family, ConjugateFamily)
-    exact = case.family.posterior(case.prior, view.rows)
-    figure, axes = style.panels(len(view.fitted.draws))
+    view = results.views(sampled[:1], sampled[0].sample.labels[0])[0]
+    assert isinstance(view.model, Conjugate)
+    exact = view.model.closed_posterior()
+    figure, axes = style.panels(len(view.draws.elements))
     for panel, (name, marginal) in zip(axes, exact.marginals().items(), strict=True):
-        draws, (low, high) = view.fitted.draws[name], marginal.quantiles([0.001, 0.995])[:, 0]
+        draws, (low, high) = view.draws.elements[name], marginal.quantiles([0.001, 0.995])[:, 0]
         counts, edges = histogram(draws[(draws > low) & (draws < high)])
         heights = counts / draws.size / np.diff(edges)
         panel.stairs(heights, edges, fill=True, color=POSTERIOR, alpha=0.3, label="Stan")
         x = np.linspace(low, high, 120)
         panel.plot(x, np.exp(marginal.logpdf(x)), color=POSTERIOR, label="closed form")
         style.without_heights(panel)
-        style.label(panel, material.axis_label(name), view.name)
+        style.label(panel, results.axis_label(name), view.name)
     return Drawn(figure, f"Stan's draws should fill the closed form's curve.{of_group(view)}")
 
 
-def calibration(material: Material) -> Drawn:
-    ranks = matching(material.table("ranks"), status="ok")
+def calibration(results: FigureData) -> Drawn:
+    ranks = matching(results.table("ranks"), status="ok")
     keys = ["prior", "sample_size", "engine", "parameter"]
     cells = list(ranks.groupby(keys, sort=False))[:12]
     if not cells:

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from bayesmake.arrays import Array, evenly_spaced, thinned
+from bayesmake.arrays import Array, evenly_spaced
 from bayesmake.data.sample import label_column
+from bayesmake.draws import Draws
 from bayesmake.numerals import counted, share
 from bayesmake.posterior.tables import matching
 from bayesmake.report.figures import style
-from bayesmake.report.figures.figure_data import Curve, Material, of_group
+from bayesmake.report.figures.figure_data import Curve, FigureData, of_group
 from bayesmake.report.figures.style import DASHES, DATA, POSTERIOR, PRIOR, Drawn, NothingToDraw
 
 WIDEST_PRIOR = 20
@@ -32,12 +33,12 @@ def histogram(values: Array) -> tuple[Array, Array]:
     return counts, np.linspace(low, high, bins + 1)
 
 
-def data(material: Material) -> Drawn:
-    case = material.fits[0].case
+def data(results: FigureData) -> Drawn:
+    case = results.fits[0].case
     sample = case.all_rows
-    columns = {name: sample[name] for name in case.family.outcomes() or sample.columns}
-    if document := sample.about.get("document"):
-        lists = {k: v for k, v in document["values"].items() if isinstance(v, list) and v}
+    columns = {name: sample[name] for name in case.spec.responses() or sample.columns}
+    if sample.program and (document := sample.program.values):
+        lists = {k: v for k, v in document.items() if isinstance(v, list) and v}
         columns = {k: np.ravel(v) for k, v in lists.items() if isinstance(v[0], int | float)}
     columns = {k: v for k, v in columns.items() if v.dtype != object and np.isfinite(v).all()}
     names = [name for name in columns if not name.endswith(label_column(""))][:6]
@@ -47,8 +48,8 @@ def data(material: Material) -> Drawn:
     for panel, name in zip(axes, names, strict=True):
         panel.stairs(*histogram(columns[name]), fill=True, color=DATA, alpha=0.55)
         panel.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-        unit = None if case.family.outcomes() else ""
-        style.label(panel, material.with_unit(name, unit), y="rows" if panel is axes[0] else "")
+        unit = None if case.spec.responses() else ""
+        style.label(panel, results.with_unit(name, unit), y="rows" if panel is axes[0] else "")
     return Drawn(figure, f"The data: a histogram of {counted(sample.size, 'row')}.")
 
 
@@ -76,12 +77,12 @@ def _window(posteriors: list[Curve], priors: list[Curve]) -> Array:
     return np.array([low, high]) + np.array([-0.06, 0.08]) * (high - low)
 
 
-def posterior(material: Material) -> Drawn:
-    views, summary = material.views(), matching(material.table("summary"), stage="posterior")
-    names = material.parameters(views)
+def posterior(results: FigureData) -> Drawn:
+    views, summary = results.views(), matching(results.table("summary"), stage="posterior")
+    names = results.parameters(views)
     figure, axes = style.panels(len(names))
     for panel, name in zip(axes, names, strict=True):
-        curves = [view.posterior(name) for view in views]
+        curves = [view.posterior[name] for view in views]
         window = _window(curves, [])
         peak = max(
             _curve(panel, curve, window, POSTERIOR, False, linestyle=dash, label=view.name)
@@ -91,9 +92,9 @@ def posterior(material: Material) -> Drawn:
             ends = matching(view.rows_of(summary), parameter=name)[["eti_low", "eti_high"]].iloc[0]
             heights = [-0.09 * level * peak] * 2
             panel.plot(ends, heights, color=POSTERIOR, linestyle=dash, marker="|")
-        style.mark_truth(panel, material.truth.get(name))
+        style.mark_truth(panel, results.truth.get(name))
         style.without_heights(panel)
-        style.label(panel, material.axis_label(name))
+        style.label(panel, results.axis_label(name))
     interval = share(summary["interval"].iloc[0])
     return Drawn(
         figure,
@@ -102,22 +103,22 @@ def posterior(material: Material) -> Drawn:
     )
 
 
-def prior_posterior(material: Material) -> Drawn:
-    views = [view for view in material.one_view_per_prior() if material.priors(view)]
+def prior_posterior(results: FigureData) -> Drawn:
+    views = [view for view in results.one_view_per_prior() if results.priors(view)]
     if not views:
         raise NothingToDraw("The prior is improper or was not sampled, so it has no curve.")
-    names = material.parameters(views)
+    names = results.parameters(views)
     figure, axes = style.panels(len(views) * len(names))
     cells = iter(axes)
     for view in views:
-        priors = material.priors(view)
+        priors = results.priors(view)
         for name, panel in zip(names, cells, strict=False):
-            after = view.posterior(name)
+            after = view.posterior[name]
             window = _window([after], [priors[name]])
             _curve(panel, priors[name], window, PRIOR, True, label="prior")
             _curve(panel, after, window, POSTERIOR, True, label="posterior")
             style.without_heights(panel)
-            style.label(panel, material.axis_label(name), view.name)
+            style.label(panel, results.axis_label(name), view.name)
     return Drawn(
         figure,
         "What the data changed: each parameter before (prior) and after (posterior) seeing them. "
@@ -125,24 +126,24 @@ def prior_posterior(material: Material) -> Drawn:
     )
 
 
-def priors_compared(material: Material) -> Drawn:
-    views = material.one_view_per_prior()
+def priors_compared(results: FigureData) -> Drawn:
+    views = results.one_view_per_prior()
     name = views[0].fit.headline_parameters[0]
-    priors = [material.priors(view).get(name) for view in views]
-    posteriors = [view.posterior(name) for view in views]
+    priors = [results.priors(view).get(name) for view in views]
+    posteriors = [view.posterior[name] for view in views]
     window = _window(posteriors, [curve for curve in priors if curve])
     figure, (panel,) = style.panels(1, height=1.7)
-    family = views[0].fit.case.family
-    has_data = name in family.terms() and family.terms()[name].is_centre
+    spec = views[0].fit.case.spec
+    has_data = name in spec.parameters() and spec.parameters()[name].is_centre
     if has_data:
-        counts, edges = histogram(views[0].rows.thinned(100_000)[family.outcomes()[0]])
+        counts, edges = histogram(views[0].model.rows.thinned(100_000)[spec.responses()[0]])
         panel.stairs(counts / counts.max(), edges, fill=True, color=DATA, alpha=0.15, label="data")
     for view, before, after, dash in zip(views, priors, posteriors, DASHES, strict=False):
         if before:
             _curve(panel, before, window, PRIOR, True, linestyle=dash)
         _curve(panel, after, window, POSTERIOR, True, linestyle=dash, label=view.name)
     style.without_heights(panel)
-    style.label(panel, material.axis_label(name))
+    style.label(panel, results.axis_label(name))
     return Drawn(
         figure,
         f"The posterior of {name} (blue) under each prior (orange, where it is proper)"
@@ -150,9 +151,9 @@ def priors_compared(material: Material) -> Drawn:
     )
 
 
-def joint(material: Material) -> Drawn:
-    views = material.views()[:3]
-    terms, names = views[0].fit.case.family.terms(), material.parameters(views)
+def joint(results: FigureData) -> Drawn:
+    views = results.views()[:3]
+    terms, names = views[0].fit.case.spec.parameters(), results.parameters(views)
     names = [name for name in names if name not in terms or not terms[name].nuisance]
     if len(names) < 2:
         raise NothingToDraw("There is only one parameter.")
@@ -160,12 +161,12 @@ def joint(material: Material) -> Drawn:
     x, y = names[0], names[1 if has_two_leads else -1]
     figure, axes = style.panels(len(views), height=2, left=0.85, gap=0.7)
     for panel, view in zip(axes, views, strict=True):
-        draws = thinned({name: view.fitted.draws[name] for name in (x, y)}, 3000)
+        draws = Draws({name: view.draws.elements[name] for name in (x, y)}).pooled(3000)
         dots: Any = {"markersize": 2.2, "markeredgewidth": 0, "alpha": 0.3, "rasterized": True}
         panel.plot(draws[x], draws[y], "o", color=POSTERIOR, **dots)
-        if x in material.truth and y in material.truth:
-            truth = material.truth[x], material.truth[y]
+        if x in results.truth and y in results.truth:
+            truth = results.truth[x], results.truth[y]
             panel.plot(*truth, "+", color=style.TRUTH, markersize=10, label="truth")
-        side = material.axis_label(y) if panel is axes[0] else ""
-        style.label(panel, material.axis_label(x), view.name, side)
+        side = results.axis_label(y) if panel is axes[0] else ""
+        style.label(panel, results.axis_label(x), view.name, side)
     return Drawn(figure, f"The joint posterior of {x} and {y}: denser dots are more plausible.")

@@ -12,18 +12,18 @@ from matplotlib.figure import Figure
 
 from bayesmake.errors import printable
 from bayesmake.report.figures import chains, checks, distributions, intervals, style, whole_numbers
-from bayesmake.report.figures.figure_data import Material
+from bayesmake.report.figures.figure_data import FigureData
 
 MODULES = (distributions, intervals, whole_numbers, checks, chains)
 
 
-def draw(name: str, material: Material, path: Path, file_format: str) -> None:
+def draw(name: str, results: FigureData, path: Path, file_format: str) -> None:
     """An SVG carries its caption as its description, where the report finds it."""
-    function: Callable[[Material], style.Drawn]
+    function: Callable[[FigureData], style.Drawn]
     function = next(vars(module)[name] for module in MODULES if name in vars(module))
     try:
         with np.errstate(all="ignore"):
-            figure, caption = function(material)
+            figure, caption = function(results)
         style.legend(figure)
     except style.NothingToDraw as why:
         figure, caption = Figure((style.WIDTH, 0.8)), ""

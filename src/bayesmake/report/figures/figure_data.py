@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.ndimage
 
 from bayesmake.arrays import Array
-from bayesmake.data.sample import Sample
+from bayesmake.draws import Draws
 from bayesmake.maths.marginals import Marginal
-from bayesmake.models.base import Posterior
-from bayesmake.posterior.fit import Fit, distinguish, leading, load_fits
+from bayesmake.models.base import Model
+from bayesmake.posterior.distributions import Distribution, Exact
+from bayesmake.posterior.fit import Fit, load_fits
 from bayesmake.posterior.tables import matching, of_fit, read_table
 from bayesmake.report.figures.style import NothingToDraw
+from bayesmake.report.naming import distinguish, leading
 
 MOST_FITS, MOST_PARAMETERS = 4, 6
 EXACT_DRAWS = 3_000
@@ -52,7 +55,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class View:
+class GroupFit:
     """One group of one fit."""
 
     fit: Fit
@@ -60,24 +63,31 @@ class View:
     name: str
 
     @cached_property
-    def rows(self) -> Sample:
-        return self.fit.sample.group(self.index)
+    def model(self) -> Model[Any]:
+        return self.fit.model.group(self.index)
 
     @cached_property
-    def fitted(self) -> Posterior:
-        return self.fit.posterior(self.index, EXACT_DRAWS)
+    def draws(self) -> Draws:
+        return self.fit.draws(self.model.label, EXACT_DRAWS)
 
-    def posterior(self, parameter: str) -> Curve:
-        if self.fit.closed_form:
-            return Curve(self.fit.closed_form.select([self.index]).marginals()[parameter])
-        return Curve(self.fitted.draws[parameter].ravel())
+    def curves(self, source: Distribution) -> dict[str, Curve]:
+        """Empty if it has no draws."""
+        if isinstance(source, Exact):
+            marginals = source.of_group(self.model.label).marginals()
+            return {name: Curve(marginal) for name, marginal in marginals.items()}
+        draws = source.draws(self.model.label, EXACT_DRAWS)
+        return {name: Curve(values) for name, values in draws.elements.items()} if draws else {}
+
+    @cached_property
+    def posterior(self) -> dict[str, Curve]:
+        return self.curves(self.fit.posterior)
 
     def rows_of(self, table: pd.DataFrame) -> pd.DataFrame:
-        return matching(of_fit(table, self.fit), group=self.rows.labels[0])
+        return matching(of_fit(table, self.fit), group=self.model.label)
 
 
 @dataclass(frozen=True)
-class Material:
+class FigureData:
     files: dict[str, list[Path]]
     unit: str | None
     truth: dict[str, float]
@@ -95,46 +105,36 @@ class Material:
     def table(self, name: str) -> pd.DataFrame:
         return read_table(*self.files.get(name, []))
 
-    def views(self, fits: list[Fit] | None = None, group: str | None = None) -> list[View]:
+    def views(self, fits: list[Fit] | None = None, group: str | None = None) -> list[GroupFit]:
         """The leading fits, or these, for one group: by default the first."""
         group = self.answering[0].sample.labels[0] if group is None else group
         fits = [fit for fit in fits or self.answering[:MOST_FITS] if group in fit.sample.labels]
         named = fits if len(fits) > 1 else leading(self.fits)
-        return [View(fit, fit.sample.labels.index(group), distinguish(fit, named)) for fit in fits]
+        return [
+            GroupFit(fit, fit.sample.labels.index(group), distinguish(fit, named)) for fit in fits
+        ]
 
-    def one_view_per_prior(self, group: str | None = None) -> list[View]:
+    def one_view_per_prior(self, group: str | None = None) -> list[GroupFit]:
         size = self.answering[0].case.sample_size
         fits = [fit for fit in self.answering if fit.case.sample_size == size]
         return self.views(fits[:MOST_FITS], group)
 
-    def parameters(self, views: list[View]) -> list[str]:
+    def parameters(self, views: list[GroupFit]) -> list[str]:
         """The first few that vary in all these views, single numbers before elements."""
         names = sorted(views[0].fit.parameters, key=lambda name: "[" in name)
         varying = (
-            name
-            for name in names
-            if all(v.fit.closed_form or np.ptp(v.fitted.draws.get(name, 0)) for v in views)
+            name for name in names if all(np.ptp(v.draws.elements.get(name, 0)) for v in views)
         )
         return [name for name, _ in zip(varying, range(MOST_PARAMETERS), strict=False)]
 
-    def prior_source(self, view: View) -> Posterior | None:
-        if closed := view.fit.closed_prior:
-            rng = view.fit.case.stream("prior", view.rows.labels[0]).rng()
-            is_proper = closed.is_proper()
-            return Posterior(closed.select(view.index).draw(rng, 500), {}) if is_proper else None
-        entry = view.fit.prior_among(self.files["priors"])[view.rows.labels[0]]
-        return Posterior(entry.draws, entry.extras) if entry.draws else None
+    def prior(self, view: GroupFit) -> Distribution:
+        return view.fit.prior(self.files["priors"])
 
-    def priors(self, view: View) -> dict[str, Curve]:
-        """Empty if the prior is improper or was not sampled."""
-        if (source := self.prior_source(view)) is None:
-            return {}
-        if closed := view.fit.closed_prior:
-            return {name: Curve(m) for name, m in closed.select([view.index]).marginals().items()}
-        return {name: Curve(values.ravel()) for name, values in source.draws.items()}
+    def priors(self, view: GroupFit) -> dict[str, Curve]:
+        return view.curves(self.prior(view))
 
     def axis_label(self, parameter: str) -> str:
-        term = self.fits[0].case.family.terms().get(parameter)
+        term = self.fits[0].case.spec.parameters().get(parameter)
         return self.with_unit(parameter, term.in_unit(self.unit) if term else "")
 
     def with_unit(self, name: str, unit: str | None = None) -> str:
@@ -142,6 +142,6 @@ class Material:
         return f"{name} ({unit})" if unit else name
 
 
-def of_group(view: View) -> str:
+def of_group(view: GroupFit) -> str:
     """The end of a caption, for a figure that shows one group of several."""
-    return f" Shown for the group {view.rows.labels[0]}." if view.rows.has_groups else ""
+    return f" Shown for the group {view.model.label}." if view.model.rows.has_groups else ""

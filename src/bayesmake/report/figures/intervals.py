@@ -9,17 +9,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from bayesmake.numerals import share
-from bayesmake.posterior.fit import distinguish
 from bayesmake.posterior.tables import matching, of_fit
 from bayesmake.report.figures import style
-from bayesmake.report.figures.figure_data import Material, of_group
+from bayesmake.report.figures.figure_data import FigureData, of_group
 from bayesmake.report.figures.style import DATA, POSTERIOR, Drawn, NothingToDraw
+from bayesmake.report.naming import distinguish
 
 MOST_LABELS = 50
 
 
 def _forest(
-    material: Material, table: pd.DataFrame, parameters: list[str], point: str = "median"
+    results: FigureData, table: pd.DataFrame, parameters: list[str], point: str = "median"
 ) -> tuple[Figure, str]:
     """A panel for each parameter and a row for each `label`; the caption's end comes with it."""
     labels = list(table["label"].unique())
@@ -45,7 +45,7 @@ def _forest(
             )
         panel.tick_params(labelleft=panel is axes[0])
         side = "rank" if is_crowded and panel is axes[0] else ""
-        style.label(panel, material.axis_label(name), y=side)
+        style.label(panel, results.axis_label(name), y=side)
     order = f" All {len(labels):,} are drawn, sorted; the table names them." * is_crowded
     return figure, f"with {share(table['interval'].iloc[0])} intervals.{order}"
 
@@ -57,37 +57,37 @@ def _band(panel: Axes, y: np.ndarray, rows: pd.DataFrame, point: str) -> None:
     panel.plot(rows[point], y, color=POSTERIOR)
 
 
-def _posterior_rows(material: Material) -> pd.DataFrame:
-    return matching(material.table("summary"), stage="posterior")
+def _posterior_rows(results: FigureData) -> pd.DataFrame:
+    return matching(results.table("summary"), stage="posterior")
 
 
-def _mark_truths(material: Material, figure: Figure, parameters: list[str]) -> None:
+def _mark_truths(results: FigureData, figure: Figure, parameters: list[str]) -> None:
     for panel, name in zip(figure.axes, parameters, strict=True):
-        style.mark_truth(panel, material.truth.get(name))
+        style.mark_truth(panel, results.truth.get(name))
 
 
-def intervals(material: Material) -> Drawn:
-    summary, fits = _posterior_rows(material), material.fits
-    known = [name for name in material.truth if name in material.answering[0].parameters]
-    names = list(dict.fromkeys([*known, *material.answering[0].headline_parameters]))[:3]
+def intervals(results: FigureData) -> Drawn:
+    summary, fits = _posterior_rows(results), results.fits
+    known = [name for name in results.truth if name in results.answering[0].parameters]
+    names = list(dict.fromkeys([*known, *results.answering[0].headline_parameters]))[:3]
     table = pd.concat(of_fit(summary, fit).assign(label=distinguish(fit, fits)) for fit in fits)
-    figure, ending = _forest(material, table, names)
-    _mark_truths(material, figure, names)
+    figure, ending = _forest(results, table, names)
+    _mark_truths(results, figure, names)
     return Drawn(figure, f"The fits side by side: posterior medians {ending}")
 
 
-def groups(material: Material) -> Drawn:
-    fit = material.answering[0]
-    table, names = of_fit(_posterior_rows(material), fit), fit.headline_parameters[:3]
-    figure, ending = _forest(material, table.assign(label=table["group"]), names)
-    _mark_truths(material, figure, names)
-    which = distinguish(fit, material.fits)
+def groups(results: FigureData) -> Drawn:
+    fit = results.answering[0]
+    table, names = of_fit(_posterior_rows(results), fit), fit.headline_parameters[:3]
+    figure, ending = _forest(results, table.assign(label=table["group"]), names)
+    _mark_truths(results, figure, names)
+    which = distinguish(fit, results.fits)
     return Drawn(figure, f"Each group's posterior median{f' ({which})' if which else ''}, {ending}")
 
 
-def contrasts(material: Material) -> Drawn:
-    fit = material.answering[0]
-    table = of_fit(material.table("contrasts"), fit)
+def contrasts(results: FigureData) -> Drawn:
+    fit = results.answering[0]
+    table = of_fit(results.table("contrasts"), fit)
     if table.empty:
         raise NothingToDraw("No pair has two fitted groups.")
     table = table.assign(
@@ -95,14 +95,14 @@ def contrasts(material: Material) -> Drawn:
         # With very few rows a difference has no mean.
         middle=table["mean"].fillna((table["eti_low"] + table["eti_high"]) / 2),
     )
-    figure, ending = _forest(material, table, fit.headline_parameters[:3], "middle")
+    figure, ending = _forest(results, table, fit.headline_parameters[:3], "middle")
     for panel in figure.axes:
         panel.axvline(0, color=DATA, linewidth=0.8)
     return Drawn(figure, f"Differences between groups, first minus second, {ending}")
 
 
-def elements(material: Material) -> Drawn:
-    table = of_fit(_posterior_rows(material), material.answering[0])
+def elements(results: FigureData) -> Drawn:
+    table = of_fit(_posterior_rows(results), results.answering[0])
     table = table[table["parameter"].str.contains("[", regex=False)]
     if table.empty:
         raise NothingToDraw("The program has no vectors or matrices.")
@@ -120,12 +120,12 @@ def elements(material: Material) -> Drawn:
     return Drawn(figure, f"Each element's posterior median and {interval} interval.")
 
 
-def interval_width(material: Material) -> Drawn:
-    view, forecasts = material.views()[0], material.table("forecast")
+def interval_width(results: FigureData) -> Drawn:
+    view, forecasts = results.views()[0], results.table("forecast")
     forecast = view.rows_of(forecasts)
     name = forecast["parameter"].iloc[0] if len(forecast) else view.fit.headline_parameters[0]
     names = {"prior": view.fit.case.prior_name, "engine": view.fit.engine, "parameter": name}
-    seen = matching(_posterior_rows(material), group=view.rows.labels[0], **names).sort_values("n")
+    seen = matching(_posterior_rows(results), group=view.model.label, **names).sort_values("n")
     n, widths = seen["n"].to_numpy(), (seen["eti_high"] - seen["eti_low"]).to_numpy()
     figure, (panel,) = style.panels(1, height=1.8, left=0.85)
     if len(forecast):
@@ -143,7 +143,7 @@ def interval_width(material: Material) -> Drawn:
         panel.minorticks_off()
         panel.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     panel.set_ylim(bottom=0)
-    style.label(panel, "rows", y=f"width for {material.axis_label(name)}")
+    style.label(panel, "rows", y=f"width for {results.axis_label(name)}")
     interval = share(seen["interval"].iloc[0])
     return Drawn(
         figure, f"How the {interval} interval of {name} narrows with more rows.{of_group(view)}"

@@ -8,20 +8,20 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from bayesmake.report.figures import style
-from bayesmake.report.figures.figure_data import Material, of_group
+from bayesmake.report.figures.figure_data import FigureData, of_group
 from bayesmake.report.figures.style import POSTERIOR, TRUTH, Drawn, NothingToDraw
 
 SHADES = LinearSegmentedColormap.from_list("posterior", ["white", POSTERIOR])
 MOST_ANNOTATED = 12
 
 
-def whole_numbers(material: Material) -> Drawn:
-    table = material.table("whole")
-    views = [view for view in material.views()[:2] if len(view.rows_of(table))]
+def whole_numbers(results: FigureData) -> Drawn:
+    table = results.table("integer_posterior")
+    views = [view for view in results.views()[:2] if len(view.rows_of(table))]
     if not views:
         raise NothingToDraw("The counts are too uncertain for whole numbers to matter.")
-    views.sort(key=lambda view: view.rows.size)
-    kinds = views[0].fit.case.family.whole_parameters()
+    views.sort(key=lambda view: view.model.rows.size)
+    kinds = [name for name, it in views[0].model.spec.parameters().items() if it.is_discrete]
     shown = kinds[:2]
     chances = [view.rows_of(table).groupby(shown)["probability"].sum() for view in views]
     likely = pd.concat(c[c > c.max() / 200].reset_index() for c in chances)
@@ -31,14 +31,14 @@ def whole_numbers(material: Material) -> Drawn:
         panel.xaxis.set_major_locator(MaxNLocator(8, integer=True))
         if len(shown) == 1:
             panel.bar(axes_values[0], chance.reindex(axes_values[0]).fillna(0), color=POSTERIOR)
-            style.mark_truth(panel, material.truth.get(shown[0]))
+            style.mark_truth(panel, results.truth.get(shown[0]))
         else:
             _map(
                 panel,
                 chance,
                 axes_values[0],
                 axes_values[1],
-                [material.truth.get(kind) for kind in shown],
+                [results.truth.get(kind) for kind in shown],
             )
         side = [*shown, "probability"][1] if panel is axes[0] else ""
         style.label(panel, shown[0], view.name, side)

@@ -1,0 +1,30 @@
+"""The case and the engine of a job that fits."""
+
+from bayesmake.config.sampling import Gate, Sampler
+from bayesmake.data.sample import Sample
+from bayesmake.engines.stan.engine import StanEngine
+from bayesmake.errors import UserError
+from bayesmake.posterior.case import Case
+from bayesmake.report.remarks import describe, symptoms
+from bayesmake.runtime.fit_store import FitStore
+from bayesmake.runtime.job import Job
+
+
+def the_case(job: Job) -> Case:
+    """It is an error if no group can be fitted."""
+    case = Case.of(job.settings["case"], Sample.load(job.input("rows")))
+    if all(case.obstacles) and (first := case.obstacles[0]):
+        raise UserError("No group can be fitted. " * case.sample.has_groups + describe([first]))
+    return case
+
+
+def the_stan_engine(job: Job) -> StanEngine:
+    return StanEngine(
+        job.input("program"),
+        FitStore(used=job.stored),
+        Sampler(**job.settings["sampler"]),
+        Gate(**job.settings["gate"]),
+        job.threads,
+        job.say,
+        lambda problems: job.say(f"{symptoms(problems)}; trying again."),
+    )
