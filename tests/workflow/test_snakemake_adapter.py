@@ -11,6 +11,7 @@ import pytest
 from support.study import BIN, PROJECT, Study, normal, table
 
 from bayesmake.resources import PACKAGE
+from bayesmake.runtime.launch import _includes_workflow
 from bayesmake.runtime.snakemake_adapter import folder_and_snakefiles
 
 OWN_RULES = """
@@ -137,6 +138,22 @@ def test_the_outputs_of_own_rules_are_left_to_snakemake(own):
 def test_a_snakefile_about_something_else_is_passed_over(own):
     own.write("Snakefile", 'rule other:\n    shell: "bayesmake run; exit 1"\n')
     assert own.planned("--forcerun", "write_report") == {"write_report"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import os, bayesmake.resources",
+        "from bayesmake import errors, resources",
+        "from bayesmake import (\n    resources,\n)",
+        "import os; from bayesmake.resources import SNAKEFILE",
+    ],
+)
+def test_a_snakefile_is_the_studys_however_it_imports_the_workflow(tmp_path, line):
+    (tmp_path / "Snakefile").write_text(line)
+    assert _includes_workflow(tmp_path / "Snakefile")
+    (tmp_path / "Snakefile").write_text("# " + line)
+    assert not _includes_workflow(tmp_path / "Snakefile")
 
 
 @pytest.mark.parametrize("arguments", [["-d", "s"], ["-nds"], ["data", "--directory=s"]])

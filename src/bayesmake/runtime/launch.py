@@ -15,7 +15,9 @@ CHOOSES_CORES = ("-c", "--cores", "-j", "--jobs", "--profile", "-e", "--executor
 EVERYDAY = ("-c", "--cores", "-d", "--directory", "--config", "-F", "-R", "--force")
 """With any other option, such as -n or --verbose, Snakemake's own output is shown in full."""
 _IMPORTS_WORKFLOW = re.compile(
-    r"^\s*(from|import) +bayesmake(\.| +import +)(resources|runtime)\b", re.MULTILINE
+    r"^[^#\n]*\b((from|import) +([\w., ]+, *)?bayesmake\.|from +bayesmake +import +"
+    r"(\([\w,\s]*|[\w, ]*))\b(resources|runtime)\b",
+    re.MULTILINE,
 )
 _INCLUDE = re.compile(r"""^\s*include:\s*["']([^"']+)["']""", re.MULTILINE)
 
