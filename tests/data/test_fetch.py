@@ -22,7 +22,7 @@ class Handler(BaseHTTPRequestHandler):
         if step == "silent":
             self.server.finished.wait()
             return
-        body = b"\n<!DOCTYPE html><html>Sign in</html>" if step == "page" else DATA
+        body = {"page": b"\n<!DOCTYPE html><html>Sign in</html>", "empty": b""}.get(step, DATA)
         self.send_response(step if isinstance(step, int) else 200)
         if step == "gzip":
             body = PACKED
@@ -66,6 +66,7 @@ def test_transient_failures_are_retried(server, tmp_path):
         (["silent", "stall"], "timed out after 0.3 s"),
         (["stall", "silent"], "timed out after 0.3 s"),
         (["page"], "web page"),
+        (["empty", "empty"], "sent an empty file"),
         (["huge"], "limit of 4 GB"),
         ([200], f"checksum {DIGEST}, but data.sha256 is 000"),
     ],

@@ -137,6 +137,8 @@ def _download(url: str, target: Path, sha256: str | None, timeout: float) -> str
         raise UserError(
             f"Cannot download {name} ({type(error).__name__}). Check data.source."
         ) from None
+    if not target.stat().st_size:
+        raise TransientError("the server sent an empty file")
     # Servers say Content-Encoding both of a .gz file and of a file that they pack on the way.
     # Only the checksum tells which was meant.
     return _unpack(target, name) if is_packed and digest != (sha256 or "").lower() else digest
