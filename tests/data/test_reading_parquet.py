@@ -54,3 +54,12 @@ def test_refusals(read, columns, message):
 def test_lines_count_rows_from_one(read):
     table = read({"y": [7, 1, -999, 2, 9]}, lines=[2, 4], missing=["-999"])
     assert (table.numbers["y"].tolist(), table.lines().tolist()) == ([1, 2], [2, 4])
+
+
+def test_nan_is_no_label(read):
+    table = read({"y": [1.5, 2.5, 4.0], "g": [1.0, float("nan"), 2.0]}, labels=["g"])
+    assert (table.labels["g"].names, table.rows_missing) == (["1", "2"], 1)
+
+
+def test_an_unused_column_of_bytes_is_no_obstacle(read):
+    assert read({"y": [1.5], "raw": pa.array([b"\xff"]).dictionary_encode()}).rows_read == 1

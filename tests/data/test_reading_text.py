@@ -64,6 +64,11 @@ def test_same_table_however_it_was_saved(read, content):
         ("x;y\n1.1;1.704\n1.2;827\n", None, [1704, 827]),
         ("x;y\n0,5;1,704\n", None, [1.704]),
         ("y\n1\n-\n—\n#NULL!\n2\n", None, [1, 2]),
+        ("x,y\na,1\nb,n.a.\nc,..\nd,---\ne,#NV\nf,\\N\ng,…\nh,2\n", None, [1, 2]),
+        ("y\n$4.50\n$(3.20)\n", None, [4.5, -3.2]),
+        ("x;y\na;CHF 4.50\nb;CHF 12.00\n", None, [4.5, 12]),
+        ("x;y\na;4,50 zł\nb;12 zł\n", None, [4.5, 12]),
+        ("y\n1.125\n250\n500\n0.5\n", None, [1.125, 250, 500, 0.5]),
         ("y\n45%\n0\nNA\n2.5 %\n", None, [45, 0, 2.5]),
         ('y\n$4.50\n-$1\n"($1,200.00)"\n3\n', None, [4.5, -1, -1200, 3]),
         ("x;y\na;1.200,50\xa0€\nb;-3 €\n", None, [1200.5, -3]),
@@ -103,6 +108,12 @@ def test_numbers(read, content, decimal, expected):
         ("ticked;y\n1,3;1.125\n2,4;2.375\n", "line 2.*data.decimal"),
         ("ticked\ty\n1,3\t1,125\n2,4\t2,375\n", "line 2.*data.decimal"),
         ("x;y\na;1.125\nb;-999\n", "line 2.*data.decimal"),
+        ("y\tplots\n1,125\t101,102,103\n2,375\t104\n", "line 2.*data.decimal"),
+        ("y\tplots\n1,125\t1,102\n2,375\t104\n1,500\t105\n", "line 2.*data.decimal"),
+        ("x\ty\na\t850\nb\t1.234\nc\t920\n", "line 3.*data.decimal"),
+        ('x,y\n"a,2.5\nb",NA\nc,3\n', "line 2: a quote.*runs to line 3"),
+        ("g\ty\tz\na\t1.5\t101\na\t2.5\t102\n3.5\t103\n", "line 4.*has 2 cell"),
+        ("x,y\na,1\n\nx,y\nb,4\n", "line 4.*repeats the header.*data.lines"),
         ("y\n45%\n0.45\n", "line 3.*another unit"),
         ("y\n$4\n€4\n", "line 3.*another unit"),
         ('y,x\n1,a\n2,"rough\n3,b\n4,3"\n5,c\n', "line 3: a quote.*runs to line 5"),
@@ -189,6 +200,8 @@ ROWS = "s1,1.5\ns2,4\ns3,2\n"
     [
         ("id,y\n,(mm)\n" + ROWS, [2]),
         ("id,y\n-,furlongs\n" + ROWS, [2]),
+        *((f"y\n{unit}\n1.5\n4\n2\n", [2]) for unit in ["mmHg", "IU/L", "kg ha-1", "wt%", "mS/cm"]),
+        ("id,y\n" + ROWS + "\nNotes\nColumn y corrected\nsee 2 above\n", [6, 7, 8]),
         ("y\nmg/L\n1.5\n4\n2\n", [2]),
         ("x y\ntime height\n1 1.5\n2 4\n3 2\n", [2]),
         ('id,y\nID,"How\nmany?"\n"{""ImportId"":""id""}","{""ImportId"":""Q1""}"\n' + ROWS, [2, 4]),
@@ -228,6 +241,42 @@ def test_a_far_number_made_of_nines_needs_a_decision(read, code):
     assert read(content, missing=[]).numbers["y"][2] == float(code)
     assert read(content, missing=[f"{float(code):g}"]).first_missing_lines == [4]
     assert read(content, missing=["?"]).remarks.likely_codes == {"y": float(code)}
+
+
+@pytest.mark.parametrize(
+    "codes",
+    ["-888", "998", "-6999", "-999.25", "-32768", "1e+20", "-999 -888", "98 99", "88 88", "-1 -1"],
+)
+def test_other_customary_codes_need_a_decision_and_are_all_named(read, codes):
+    content = "y\n12.5\n11\n" + codes.replace(" ", "\n") + "\n14\n13.5\n12\n"
+    with pytest.raises(UserError, match="looks like a code") as error:
+        read(content)
+    advised = str(error.value).partition("[")[2].partition("]")[0].split(", ")
+    assert sorted(advised) == sorted(set(codes.split()))
+    assert read(content, missing=advised).numbers["y"].tolist() == [12.5, 11, 14, 13.5, 12]
+
+
+def test_codes_of_one_column_do_not_vouch_for_another(read):
+    content = "x,y\n0,12.5\n1,-999\n1,11\n0,14\n"
+    with pytest.raises(UserError, match=r"line 3.*\{y: \[-999\]\}"):
+        read(content, missing={"x": ["9"]})
+    assert read(content, missing={"x": ["9"], "y": []}).rows_missing == 0
+
+
+@pytest.mark.parametrize("options", [{"labels": ["g"]}, {"where": {"g": ["b"]}}])
+def test_a_label_written_only_on_its_groups_first_row_is_refused(read, options):
+    content = "g,y\na,1.5\n,2.5\n,1.25\nb,4\n,3.5\n"
+    with pytest.raises(UserError, match=r"line 3, column 'g'.*'a'.*data\.lines to \[2, 6\]"):
+        read(content, **options)
+    assert read(content, lines=[2, 6], **options).numbers["y"][-1] == 4
+    assert len(read(content).numbers["y"]) == 5
+
+
+@pytest.mark.parametrize(
+    "values", ["1 -1 1 1 -1", "-1 0 1 -1 1 0", "3 5 88 2 4", "3 98 2 5 4", "650 888 720 410"]
+)
+def test_numbers_that_only_resemble_codes_are_read(read, values):
+    assert read("y\n" + values.replace(" ", "\n")).rows_read == len(values.split())
 
 
 @pytest.mark.parametrize("values", ["18 40 65 99", "97 98 99", "450 999 620 130", "1 2 1 9"])

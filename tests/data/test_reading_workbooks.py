@@ -157,6 +157,17 @@ def test_a_formula_over_its_own_column_is_a_summary(path):
     assert read(path, lines=[3, 5]).numbers["y"].tolist() == [7, 2, 2.76]
 
 
+@pytest.mark.parametrize("formula", ["B2+B4", "AVERAGE(B2,$B$4)", "TRIMMEAN(Table1[y],0.1)"])
+def test_a_summary_formula_need_not_name_a_range(path, formula):
+    with pytest.raises(UserError, match=r"cell B5.*formula"):
+        read(with_cells(path, f'<c r="B5"><f>{formula}</f><v>2.76</v></c>'))
+
+
+@pytest.mark.parametrize("formula", ["B4*B4", "Raw!B2-Raw!B3", "ABS(Table1[[#This Row],[x]])"])
+def test_other_formulas_are_data(path, formula):
+    assert read(with_cells(path, f'<c r="B5"><f>{formula}</f><v>2.76</v></c>')).rows_read == 4
+
+
 def test_units_notes_and_hidden_rows_are_named(path):
     rows = [["site", "y"], [None, "mm"], ["a", 1], ["b", 5], ["c", 2], [], ["Taken in May"]]
     book = openpyxl.load_workbook(io.BytesIO(save(path, data=rows).read_bytes()))

@@ -35,6 +35,16 @@ def rows(values, labels=None):
         (rows(Y, NAMES) + "\nKalibrointi,\nnolla,0.02\n", 11, "[2, 9]"),
         (rows(Y) + "\nblank,0.02\nstandard,50.1\n", 11, "[2, 9]"),
         (rows(Y, NAMES) + "Total,7\n", 10, "[2, 9]"),
+        ("Total,170\n" + rows(Y, NAMES), 2, "[3, 10]"),
+        (rows(Y, NAMES) + f"Standard deviation,{SD:.1f}\n", 10, "[2, 9]"),
+        (rows(Y, NAMES) + f"Mean value,{MEAN:.1f}\n", 10, "[2, 9]"),
+        (rows(Y, NAMES) + f"Overall,{MEAN:.1f}\n", 10, "[2, 9]"),
+        (rows(Y) + "95% CI,1.09\n", 10, "[2, 9]"),
+        (rows(Y) + f"Geom. Mittel,{statistics.geometric_mean(Y):.3f}\n", 10, "[2, 9]"),
+        (rows(Y, "aaaabbbb") + "\na,12.375\nb,12.750\n", 11, "[2, 9]"),
+        (rows(Y, NAMES) + "Quelle: Destatis, 2021\n", 10, "[2, 9]"),
+        (rows(Y) + "% s9,50.5\n" + rows(Y[:2]), 10, "Remove"),
+        (rows(Y, "aaaabbbb") + ";b,50.5\n", 10, "[2, 9]"),
     ],
 )
 def test_summary_is_refused_with_its_line_and_the_lines_of_data(read, body, line, advice):
@@ -66,6 +76,17 @@ def test_ordinary_rows_that_equal_a_sum_or_mean_are_read(read, values):
 
 def test_groups_set_apart_by_blank_lines_are_read(read):
     assert read("id,y\n" + rows(Y, "aaaaaa") + "\n" + rows(Y, "bb")).rows_read == 8
+
+
+@pytest.mark.parametrize("beside", [f",Total,{sum(Y)}", "Note: wet,,"])
+def test_remarks_beside_the_last_row_do_not_make_it_a_summary(read, beside):
+    body = rows(Y[:-1], NAMES).replace("\n", ",,,\n") + f"Salo,{Y[-1]},{beside}\n"
+    assert read("id,y,,,\n" + body).numbers["y"].tolist() == Y
+
+
+def test_labels_may_start_as_comments_and_notes_do(read):
+    assert read("id,y\n" + rows(Y, ["height", "% cover", "mass", "age"] * 2)).rows_read == 8
+    assert read("id,y\n" + rows(Y, ["Control: untreated", *NAMES])).rows_read == 8
 
 
 def test_a_value_that_recurs_is_no_coincidence(read):

@@ -21,10 +21,13 @@ from bayesmake.data.reading.margins import NOTE_OPENING
 SUMMARY_WORD = re.compile(
     r"((grand|sub|overall|column)[ -]?)?(totals?|sum|mean|average|avg)( ?\(.*\))?[ .:=]*"
     r"|total (of|for|all) .*|summe|gesamt|mittelwert|somme|moyenne|totale|totaal|合計|総計|平均"
+    r"|(arithmetic|geometric|weighted) mean|(mean|average) value|standard (deviation|error).*"
+    r"|9\d ?% ?(ci|confidence).*"
 )
 # These count only together with arithmetic, since some are real labels too.
 STATISTIC_WORD = re.compile(
     r"(n|count|m[eé]dian?.?|min(imum)?|max(imum)?|s\.?[de]m?|st\.?d.*|var.*|[cs][vr]\b.*|range"
+    r"|all|overall"
     r"|sum+a|soma|promedio|gemiddelde|durchschnitt|итого|всего|среднее|합계|평균|总计|合计)\W*"
 )
 
@@ -88,14 +91,16 @@ class Signs:
         if is_in_run.mean() > 0.7:  # sorted, so a label that never runs is no group's
             grouped = set(labels[is_in_run])
             is_new = np.array([cell not in grouped for cell in cells])
+            # Nor does a group's label return after the last run, unless it heads that group's mean.
+            is_new[np.flatnonzero(is_in_run)[-1] + 1 :] = True
         self.label = np.maximum(self.label, _if_rare(is_new & filled & ~numbered, NEW_LABEL))
         self.groups += [labels == it for it, count in counts.most_common(12) if it and count > 1]
 
-    def add_words(self, cells: list[str], is_text: Flags) -> None:
+    def add_words(self, cells: list[str], is_text: Flags, is_note: Flags) -> None:
         counts = Counter(cells)
         for row in np.flatnonzero(is_text):
             name, is_alone = folded(cells[row]), counts[cells[row]] == 1
-            if SUMMARY_WORD.fullmatch(name) or name.startswith(("source:", "note:", "notes:")):
+            if is_note[row] or SUMMARY_WORD.fullmatch(name):
                 self.label[row] = max(self.label[row], MOST if is_alone else 1.0)
                 self.words[row] = cells[row] if is_alone else self.words[row]
             elif is_alone and STATISTIC_WORD.fullmatch(name):
@@ -119,7 +124,7 @@ class Signs:
 
 
 def appearance(excerpt: Excerpt) -> Appearance:
-    signs = Signs(len(excerpt.records))
+    signs, is_note = Signs(len(excerpt.records)), _notes(excerpt)
     for at, cells in enumerate(excerpt.columns):
         values, filled = excerpt.values[:, at], np.array([bool(cell) for cell in cells])
         if 2 * np.count_nonzero(~np.isnan(values)) > filled.sum():
@@ -127,7 +132,8 @@ def appearance(excerpt: Excerpt) -> Appearance:
             signs.add_numbers(values, excerpt.steps[:, at], filled, is_analysed=is_analysed)
         elif filled.mean() > 0.5:
             signs.add_labels(cells, filled)
-        signs.add_words(cells, filled & np.isnan(values))
+        is_text = filled & np.isnan(values) & ~_names_its_neighbour(excerpt, at)
+        signs.add_words(cells, is_text, is_note & (at == 0))
 
     first, last = np.transpose([record[:2] for record in excerpt.records])
     gaps = np.r_[False, first[1:] > last[:-1] + 1]
@@ -141,6 +147,21 @@ def appearance(excerpt: Excerpt) -> Appearance:
         signs.words,
         signs.groups,
     )
+
+
+def _notes(excerpt: Excerpt) -> Flags:
+    """A comma splits "Quelle: Destatis, 2021" into a label and a number."""
+    cells, numbers = excerpt.columns[0], excerpt.values[:, list(excerpt.analysed.values())]
+    opens = np.array([bool(NOTE_OPENING.match(cell)) for cell in cells])
+    cites = opens & np.isin(numbers, range(1900, 2100)).any(axis=1) & (opens.sum() < len(cells) / 2)
+    return cites | [folded(cell).startswith(("source:", "note:", "notes:")) for cell in cells]
+
+
+def _names_its_neighbour(excerpt: Excerpt, at: int) -> Flags:
+    """In a small table of statistics beside the data, a word belongs to the number on its right."""
+    beside: Flags = np.count_nonzero(~np.isnan(excerpt.values[:, at + 1 : at + 2]), axis=1) > 0
+    is_aside = at > max(excerpt.analysed.values(), default=at) and beside.mean() <= 0.5
+    return beside & bool(is_aside)
 
 
 def _if_rare(has_trait: Flags, most: float) -> Array:

@@ -6,13 +6,21 @@ from decimal import Decimal
 MISSING = [
     "",
     ".",
+    "..",
+    "...",
+    "…",
     "-",
     "--",
+    "---",
     "–",
     "—",
     "na",
     "n/a",
+    "n.a.",
     "#n/a",
+    "#n/d",
+    "#nv",
+    "\\n",
     "<na>",
     "nan",
     "null",
@@ -25,7 +33,7 @@ PLAIN_FORMS = dict(
     zip("−－＋．，’％￥\xa0\u2009\u202f０１２３４５６７８９", "--+.,'%¥   0123456789", strict=True)
 )
 THOUSANDS_MARKS = {".": ", '", ",": ". '"}
-UNIT = r"(?i:%|‰|(?:us|[acr])?\$|[€£¥₹₩₽₺₪₫฿₱円])"
+UNIT = r"(?i:%|‰|(?:us|[acr])?\$|[€£¥₹₩₽₺₪₫฿₱円元]|usd|eur|gbp|chf|kr|zł)"
 
 
 def number_pattern(mark: str) -> str:

@@ -9,7 +9,9 @@ from bayesmake.arrays import Array
 MISMATCH = 0.25  # how often a cell of a summary row holds something else, such as a ratio
 COARSE = 0.1  # chances above this are those of scores and small counts
 # log10 of how much rarer than a sum or a mean each is in a summary row.
-RARITY = {"sum": 0.0, "mean": 0.0, "standard error": 1.0, "variance": 1.0, "range": 1.0}
+RARITY = {"sum": 0.0, "mean": 0.0} | dict.fromkeys(
+    ["standard error", "variance", "range", "geometric mean"], 1.0
+)
 OTHER_RARITY = 0.5
 
 
@@ -62,6 +64,7 @@ class Block:
             ("standard deviation", np.sqrt(squares / count)),
             ("standard error", self.sd / np.sqrt(count)),
             ("variance", self.sd**2),
+            ("geometric mean", np.exp(np.nansum(np.log(values), axis=0) / count)),
             ("median", middle / 2),
             ("minimum", ordered[0]),
             ("maximum", ordered[seen - 1, columns]),

@@ -26,6 +26,12 @@ class MarkEvidence:
     def points_are_usual(self) -> bool:
         return not self.source.has_semicolons and "," not in self._sample_marks
 
+    def is_doubtful(self, column: str) -> bool:
+        """Beside 827 and 526, 1.704 may have a thousands mark even where points are usual."""
+        at = self.source.positions[column]
+        cells = strings(row[at] for row in self.source.sample if at < len(row))
+        return not marks_shown(cells) and _mark_by_size(_bare(cells)) == ","
+
     def mark(self, column: str, written: str) -> str | None:
         """The column's decimal mark, if it can be told. Its doubtful cells hold `written`."""
         if own := self._shown_by(column):
@@ -48,7 +54,7 @@ class MarkEvidence:
                 if marks := marks_shown(cells):
                     return marks[0]
                 by_size = by_size or _mark_by_size(_bare(cells))
-        return by_size
+        return None if by_size == "," and self.points_are_usual else by_size
 
     @cached_property
     def _sample_columns(self) -> list[pa.Array]:
@@ -97,6 +103,6 @@ def _mark_by_size(text: pa.Array) -> str | None:
 
 
 def _groups_with_commas(cells: pa.Array) -> bool:
+    """Only as 12,000.5 does: 101,102,103 could be a list."""
     text = _bare(cells)
-    certain = matching(text, number_pattern(".")) & matching(text, ",.*[,.]")
-    return bool(certain.any()) or _mark_by_size(text) == "."
+    return bool((matching(text, number_pattern(".")) & matching(text, r",.*\.")).any())

@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+from functools import cached_property
 
-from bayesmake.data.reading.cells import is_value
+from bayesmake.data.reading.cells import is_missing, is_value
 from bayesmake.data.reading.header import quoted
 from bayesmake.data.reading.layout import Layout, records
 from bayesmake.data.reading.margins import as_text
@@ -27,6 +28,7 @@ class IrregularLines:
         rows = [row.cells for row in layout.first_rows if self._is_data(row.cells)]
         self.has_comments = 2 * sum(row[0].startswith(("#", "//")) for row in rows) <= len(rows)
         self.short_row: Record | None = None
+        self.full_rows = rows
 
     def is_needed(self, block: str) -> bool:
         separator = self.layout.separator
@@ -65,7 +67,9 @@ class IrregularLines:
     def _refuse_stray_quotes(self, row: Record, typed: list[str]) -> None:
         separator = self.layout.separator.strip() or None
         unquoted = (line.replace('"', "").split(separator) for line in typed)
-        if sum(self._is_data([cell.strip() for cell in cells]) for cells in unquoted) > 1:
+        rows = filter(self.layout.fits, ([cell.strip() for cell in cells] for cells in unquoted))
+        readings = ([cells[at] for at in self.numbers] for cells in rows if any(cells))
+        if sum(all(is_value(it) or is_missing(it) for it in cells) for cells in readings) > 1:
             raise UserError(
                 f'{self.name}, line {row.first_line}: a quote (") opens a cell that runs to line '
                 f"{row.last_line}, and the lines in it look like rows. Remove the stray quotes."
@@ -90,13 +94,25 @@ class IrregularLines:
             raise self._misfit(above)
         if self.layout.fits(row.cells):
             return row
-        if lacking <= 0 or self.layout.separator == " ":
+        if lacking <= 0 or self.layout.separator == " " or self._is_shifted(row.cells):
             raise self._misfit(row)
         if not above or len(row.cells) < len(above.cells):
             self.short_row = row
         first, *seen = self.remarks.short_lines or [row.first_line]
         self.remarks.short_lines = [first, max([*seen, row.last_line])]
         return row._replace(cells=row.cells + [""] * lacking)
+
+    def _is_shifted(self, cells: Row) -> bool:
+        """A number where full rows have a label: the cell that it lacks is not the last."""
+        return any(is_value(cell) and at in self._label_positions for at, cell in enumerate(cells))
+
+    @cached_property
+    def _label_positions(self) -> set[int]:
+        return {
+            at
+            for at, column in enumerate(zip(*self.full_rows, strict=False))
+            if not any(is_value(cell) or is_missing(cell) for cell in column)
+        }
 
     def _misfit(self, row: Record) -> UserError:
         return UserError(

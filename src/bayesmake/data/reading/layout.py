@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from statistics import mode
 from typing import NamedTuple
 
+from bayesmake.data.reading.cells import is_value
 from bayesmake.data.reading.header import find_header, missing_column
 from bayesmake.data.reading.table import Record, Request, Row
 
@@ -64,9 +65,17 @@ def find_layout(lines: dict[int, str], name: str, request: Request) -> Layout:
         # Any sentence splits at its spaces, so that alone proves nothing.
         and (separator != " " or likeliest == " " or layout.agreement >= 0.5)
     ]
+    if len(layouts) > 1:
+        # A note under the table may hold the names as words, with a line or two that fit them.
+        counts = [_count_rows_of_values(layout) for layout in layouts]
+        layouts = [it for it, n in zip(layouts, counts, strict=True) if 2 * n >= max(counts)]
     if layouts:
         return max(layouts, key=lambda it: (it.agreement, it.header_line, it.has_row_names))
     raise missing_column(_above_data(splits[likeliest], request), request, name)
+
+
+def _count_rows_of_values(layout: Layout) -> int:
+    return sum(layout.fits(cells) and any(map(is_value, cells)) for *_, cells in layout.first_rows)
 
 
 def _above_data(split: list[Record], request: Request) -> list[Row]:

@@ -12,7 +12,8 @@ MOST_NOTES = 50
 COMPARED_ROWS = 50
 UNIT_NAME = re.compile(
     r"[(\[].*\D.*[)\]]|[%‰$€£¥]|°.?|deg ?[CF]?|pp[mb]|min|sec|hr?s?|in|ft|lbs?|oz|percent|USD|EUR"
-    r"|(1|10\^?\d|[pnuµμmcdhkMG]?(m|g|s|[lL]|mol|M|Pa|N|J|W|V|A|K|Hz|B|cal))\^?[23²³]?([/·].+)?"
+    r"|(1|x?10\^?\d|[pnuµμmcdhkMG]?(m|g|s|[lL]|mol|M|Pa|N|J|W|V|A|K|Hz|B|cal|S|Da|eV|bar|I?U))"
+    r"\^?[23²³]?([/·].+|( [^\W\d]+[-⁻−]?[1-3¹²³])+)?|mmHg|[br]pm|psi|NTU|Å|(wt|vol|mol)\.? ?%"
     r"|(micro|milli|centi|kilo)?(gram|met(er|re)|lit(er|re)|second)s?"
     r"|(minute|hour|day|week|month|year|degree|dollar|euro|count)s?"
 )

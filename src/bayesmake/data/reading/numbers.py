@@ -27,7 +27,7 @@ from bayesmake.data.reading.cells import (
     printed_number,
 )
 from bayesmake.data.reading.decimal_mark import AMBIGUOUS, MarkEvidence, marks_shown
-from bayesmake.data.reading.header import quoted
+from bayesmake.data.reading.header import folded, quoted
 from bayesmake.data.reading.table import Request
 
 RECALCULATE = (
@@ -72,7 +72,7 @@ class NumberReader:
         content = text_bytes(cells)
         has_points, has_commas = b"." in content, b"," in content
         if self.mark is None and has_points and not has_commas and self.evidence.points_are_usual:
-            self.mark = "."
+            self.mark = None if self.evidence.is_doubtful(self.column) else "."
         if not has_commas and (self.mark == "." or not has_points) and self.unit is None:
             with suppress(pa.ArrowInvalid):
                 values = floats(cells)
@@ -91,7 +91,7 @@ class NumberReader:
         with suppress(pa.ArrowInvalid):
             return _convert(text, mark)
         index = int(_misspelt(text, mark).argmax())
-        raise BadCellError(index, _why_not(cells[index].as_py(), mark))
+        raise BadCellError(index, _why_not(cells[index].as_py(), self.column, mark))
 
     def _tidy(self, cells: pa.Array) -> pa.Array:
         """Plain characters, digits for yes and no, and null for a missing value."""
@@ -124,6 +124,7 @@ class NumberReader:
                 f"numbers are marked {self.unit}. Write them all alike.",
             )
         text = pc.replace_substring_regex(text, rf"^\((.*{unit}.*)\)$", r"-\1")
+        text = pc.replace_substring_regex(text, rf"^{unit} *\((.*)\)$", r"-\1")
         return pc.replace_substring_regex(text, rf"^([-+]?){unit} *| *{unit}$", r"\1")
 
     def _decimal_mark(self, text: pa.Array) -> str:
@@ -143,13 +144,15 @@ class NumberReader:
         return self.mark or "."
 
 
-def _why_not(cell: str, mark: str) -> str:
+def _why_not(cell: str, column: str, mark: str) -> str:
     advice = (
         "Correct the cell. If it means 'no value', list it in data.missing; if the row is no part "
         "of the data, set data.lines."
     )
     if cell.startswith("="):
         advice = RECALCULATE
+    elif folded(cell) == folded(column):
+        advice = "It repeats the header. Remove the row, or set data.lines to those of one table."
     elif re.match(r"[<>≤≥]", cell):
         advice = "It is a limit, and this model needs exact values."
     elif marks_shown(strings([cell])):

@@ -64,11 +64,13 @@ class ParquetSource:
 
 
 def _is_text(kind: pa.DataType) -> bool:
-    return pa.types.is_dictionary(kind) or kind in (pa.string(), pa.large_string())
+    stored = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return stored in (pa.string(), pa.large_string())
 
 
 def _text(cells: pa.Array) -> pa.Array:
-    return pc.utf8_trim_whitespace(pc.coalesce(cells.cast(pa.string()), strings([""])[0]))
+    is_absent = cells.is_null(nan_is_null=True)
+    return pc.utf8_trim_whitespace(pc.if_else(is_absent, strings([""])[0], cells.cast(pa.string())))
 
 
 def _numbers(cells: pa.Array) -> pa.Array:

@@ -8,10 +8,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from bayesmake.data.reading.arrays import among, filled, select
+from bayesmake.data.reading.blank_labels import refuse_labels_written_once
+from bayesmake.data.reading.codes import likely_codes
 from bayesmake.data.reading.decimal_mark import MarkEvidence
 from bayesmake.data.reading.excerpt import Ends
 from bayesmake.data.reading.header import listed, missing_codes
-from bayesmake.data.reading.nines import likely_code
 from bayesmake.data.reading.numbers import BadCellError, NumberReader
 from bayesmake.data.reading.summary_rows import refuse_summary_rows
 from bayesmake.data.reading.table import Labels, Request, Source, Table, picked
@@ -85,21 +86,31 @@ def collect_rows(source: Source, request: Request) -> Table:
         _place=source.place,
     )
     if not request.lines:
-        refuse_summary_rows(ends.excerpt(source, table, readers), source, request)
-    _question_nines(table, request, codes)
+        excerpt = ends.excerpt(source, table, readers)
+        refuse_summary_rows(excerpt, source, request)
+        refuse_labels_written_once(excerpt.records, source, request)
+    _question_codes(table, request, codes)
     return table
 
 
-def _question_nines(table: Table, request: Request, codes: dict[str, Sequence[str] | None]) -> None:
+def _question_codes(table: Table, request: Request, codes: dict[str, Sequence[str] | None]) -> None:
     for column, values in table.numbers.items():
         is_vouched_for = codes[column] is not None and not codes[column]
-        if is_vouched_for or (code := likely_code(values)) is None:
+        if is_vouched_for or not (found := likely_codes(values)):
             continue
-        if request.missing is None:
+        code = found[0]
+        if codes[column] is None:
+            listing = "[" + ", ".join(f"{each:.15g}" for each in found) + "]"
+            advice = f"set data.missing to {listing}; if it is real, set data.missing to []"
+            if request.missing is not None:
+                advice = (
+                    f"add {{{column}: {listing}}} to data.missing; if it is real, add "
+                    f"{{{column}: []}}"
+                )
             raise UserError(
                 f"{table.locate(int((values == code).argmax()), column)}: {code:.15g} lies far "
-                "from the other values, and looks like a code for 'no value'. If it is one, set "
-                f"data.missing to [{code:.15g}]; if it is real, set data.missing to []."
+                "from the other values, and looks like a code for 'no value'. If it is one, "
+                f"{advice}."
             )
         table.remarks.likely_codes[column] = code
 

@@ -10,6 +10,8 @@ from xml.parsers import expat
 
 MAX_SHEET_CELLS = 10**8
 COLUMN_RANGE = re.compile(r"(?<![A-Z!])([A-Z]{1,3})(\d+):\1(\d+)")
+CELL_NAME = re.compile(r"(?<![\w!.:])([A-Z]{1,3})(\d+)(?![\w(:!])")
+OVER_TABLE_COLUMN = re.compile(r"(?!.*(#This Row|@))[\w.]+\([\w.]+\[[^()]*\)")
 ODS_TABLE = "urn:oasis:names:tc:opendocument:xmlns:table:1.0 "
 
 Cell = tuple[int, int]  # row and column, from zero
@@ -64,11 +66,16 @@ def _column_at(place: Place) -> int:
 
 def _summarises(formula: str, cell: Cell) -> bool:
     row, column = cell
-    return formula.startswith("SUBTOTAL(") or any(
+    formula = formula.replace("$", "")
+    named = CELL_NAME.findall(formula)
+    rows = {int(number) for letters, number in named if _column_index(letters) == column}
+    if len(rows) > 1 or formula.startswith("SUBTOTAL(") or OVER_TABLE_COLUMN.fullmatch(formula):
+        return True
+    return any(
         _column_index(letters) == column
         and first != last
         and not int(first) <= row + 1 <= int(last)
-        for letters, first, last in COLUMN_RANGE.findall(formula.replace("$", ""))
+        for letters, first, last in COLUMN_RANGE.findall(formula)
     )
 
 

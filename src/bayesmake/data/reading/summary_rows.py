@@ -3,6 +3,7 @@
 A row's `appearance` gives the odds that it is a summary, and `coincidence` weighs its arithmetic.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 
 from bayesmake.arrays import Array
 from bayesmake.data.reading.appearance import SUMMARY_WORD, Appearance, appearance
+from bayesmake.data.reading.cells import stem
 from bayesmake.data.reading.coincidence import Block, Match, spacing
 from bayesmake.data.reading.excerpt import Excerpt
 from bayesmake.data.reading.header import folded, quoted
@@ -25,6 +27,7 @@ STANDS_OUT = 1.6  # more than an empty label or a gap alone
 MOST_FOOTERS = 12
 MOST_SUBTOTALS = 20
 MOST_TRIES = 20
+COMMENTED = re.compile(r"(?:[#%;!]+|//|--) *(.+)")
 
 
 class Finding(NamedTuple):
@@ -40,6 +43,7 @@ def refuse_summary_rows(excerpt: Excerpt, source: Source, request: Request) -> N
             _formulas(excerpt, source),
             *(down.subtotals(), down.footers(), up.footers(), up.subtotals()),
             *(_named_footers(excerpt, looks), _second_tables(excerpt, looks)),
+            *(_named_first_row(looks), _commented_out(excerpt)),
         )
         for finding in findings:
             if _is_counted(finding, excerpt, source, request):
@@ -156,6 +160,21 @@ def _named_footers(excerpt: Excerpt, looks: Appearance) -> Iterator[Finding]:
             yield Finding(list(range(row, size)), f"is labelled {quoted(looks.words[row])}")
         if looks.score[row] < UNUSUAL and not np.isnan(excerpt.values[row]).all():
             return
+
+
+def _named_first_row(looks: Appearance) -> Iterator[Finding]:
+    if looks.words[0] and not looks.in_series[0] and len(looks.words) > 2:
+        yield Finding([0], f"is labelled {quoted(looks.words[0])}")
+
+
+def _commented_out(excerpt: Excerpt) -> Iterator[Finding]:
+    """Labels start with these marks too, so the rest must look like the other rows' labels."""
+    cells = excerpt.columns[0]
+    marked = {row: it[1] for row, cell in enumerate(cells) if (it := COMMENTED.fullmatch(cell))}
+    if marked and 2 * len(marked) < len(cells):
+        usual = {stem(cell) for cell in cells}
+        if rows := [row for row, label in marked.items() if stem(label) in usual]:
+            yield Finding(rows, "seems to be commented out")
 
 
 def _second_tables(excerpt: Excerpt, looks: Appearance) -> Iterator[Finding]:
