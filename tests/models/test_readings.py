@@ -58,6 +58,7 @@ def test_the_step_follows_the_unit_and_outlasts_a_finer_reading(unit, origin, ot
         ([*TIED, 10.2, 10.0, 1e30], 0.1),
         ([10.0] * 9 + [10.1], 0.1),
         ([100] * 9 + [103], 1),
+        ([100] * 6, 1),
         ([100.3 - 100.1] * 4 + [0.2] * 4 + [0.3], 0.1),
         ([3.3667] * 8 + [3.4, 3.3333], 1 / 30),
         ([1e9 + value for value in (*TIED, 10.2, 10.0)], 0.1),
@@ -77,6 +78,12 @@ def test_an_open_step_has_a_rival(others):
 )
 def test_the_step_of_counts(values, step):
     assert step_of(values, are_counts=True) == (step, 0)
+
+
+def test_a_lone_outlier_is_never_taken_for_a_large_step():
+    for outlier in np.arange(111, 3000) / 10:
+        step, rival = step_of([*TIED, outlier])
+        assert step == pytest.approx(0.1) or rival, outlier
 
 
 def test_large_numbers_that_differ_only_in_late_digits_are_not_ties():

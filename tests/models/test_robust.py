@@ -133,12 +133,16 @@ def oracle_interval(y, step):
 
 
 @pytest.mark.parametrize(
-    "y", [[10.1] * 8 + [10.2, 10.0333], [1010] * 8 + [1020, 1000], [1.0, 2.3]], ids=str
+    ("y", "as_rounded", "step"),
+    [
+        ([10.1] * 9 + [10.0333], [10.1] * 9 + [10.0], 0.1),
+        ([1010] * 8 + [1020, 1000], [1010] * 8 + [1020, 1000], 10),
+        ([1.0, 2.3], [1.0, 2.3], 0),
+    ],
 )
-def test_stan_gives_the_quadratures_interval_for_ties_and_for_two_rows(y):
+def test_stan_gives_the_quadratures_interval_for_ties_and_for_two_rows(y, as_rounded, step):
     mu = stan_fit("student_t", Sample.of(y=y), column="y").draws("").variables["mu"]
-    step = {10.1: 0.1, 1010: 10, 1: 0}[y[0]]
-    for level, end in zip((0.025, 0.975), oracle_interval(y, step), strict=True):
+    for level, end in zip((0.025, 0.975), oracle_interval(as_rounded, step), strict=True):
         below = (mu < end).astype(float)
         assert below.mean() == pytest.approx(level, abs=4.5 * array_stats.mcse(below))
 

@@ -4,9 +4,11 @@ from scipy import stats
 from support.fits import FEET, HEADS, exact_fit, garden_fit, grouped, priors_of, stan_fit
 
 from bayesmake.data.sample import Sample
+from bayesmake.draws import Draws
 from bayesmake.errors import UserError
+from bayesmake.maths.hypothesis import Hypothesis
 from bayesmake.posterior.contrasts import contrast
-from bayesmake.posterior.hypotheses import weigh_hypotheses
+from bayesmake.posterior.hypotheses import _from_draws, weigh_hypotheses
 from bayesmake.posterior.whole_numbers import weigher, whole_numbers
 
 Y = np.array([4.1, 5.3, 3.8, 6.0, 4.9, 5.5])
@@ -51,6 +53,18 @@ def test_no_bayes_factor_rests_on_a_prior_that_came_from_the_data(prior, with_fa
     texts = ["mu > 5", "sigma > 1", "nu > 20", "mu / sigma > 5"]
     table = weigh_hypotheses(fit, texts, priors_of(fit), 100)
     assert list(table.dropna(subset="bayes_factor")["hypothesis"]) == with_factors
+
+
+def test_a_bayes_factor_that_a_handful_of_draws_would_decide_is_withheld():
+    fit = stan_fit("student_t", Sample.of(y=Y), {"mu": {"mean": 4, "sd": 20}}, column="y")
+    assert np.isnan(weighed(fit, "abs(mu - 5) < 0.05").bayes_factor)
+    assert weighed(fit, "abs(mu - 5) < 1").bayes_factor > 1
+
+
+def test_equality_is_answered_at_a_point_mass():
+    draws = Draws.independent({"x": np.maximum(np.random.default_rng(1).normal(1, 1, 4000), 0)})
+    found = _from_draws(Hypothesis("x == 0"), draws, None)
+    assert found.probability == pytest.approx(stats.norm.cdf(-1), abs=4.5 * found.mcse)
 
 
 def test_a_prior_in_units_of_the_samples_sd_has_no_bayes_factor():

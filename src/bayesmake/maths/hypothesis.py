@@ -88,7 +88,7 @@ class Hypothesis:
     def never_equal(self) -> str:
         return (
             f"in '{self.text}', a continuous parameter is never exactly equal to a value. Ask "
-            f"about a range, such as abs({self.equated[0]} - 32) < 0.5."
+            f"about a range, such as abs({self.equated[0]} - value) < tolerance."
         )
 
     def holds(self, values: Mapping[str, Array]) -> Array:

@@ -11,7 +11,6 @@ from bayesmake.arrays import Array
 from bayesmake.draws import Draws
 from bayesmake.errors import UserError, not_among
 from bayesmake.maths.hypothesis import Hypothesis
-from bayesmake.maths.peaks import moves_in_steps
 from bayesmake.models.base import Model
 from bayesmake.models.conjugate import ClosedForm
 from bayesmake.posterior import monte_carlo
@@ -20,6 +19,9 @@ from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import by_group, keyed, stacked
 
 COLUMNS = ["hypothesis", "probability", "mcse", "prior_probability", "bayes_factor", "basis"]
+MOST_ERROR = 0.15
+"""A Bayes factor whose relative Monte Carlo error is larger is withheld."""
+POINT_MASS = 0.02
 
 
 class Evidence(NamedTuple):
@@ -29,6 +31,7 @@ class Evidence(NamedTuple):
     mcse: float
     basis: str
     prior_probability: float
+    prior_mcse: float
 
 
 Weigher = Callable[[Hypothesis, Model[Any], Draws], Evidence | None]
@@ -48,7 +51,12 @@ def weigh_hypotheses(
         if isinstance(fit.posterior, Exact) and cuts is not None:
             after = _closed_form(hypothesis, cuts, fit.posterior.form)
             found = pd.DataFrame(
-                {"mcse": 0.0, "basis": "closed form", "prior_probability": np.nan},
+                {
+                    "mcse": 0.0,
+                    "basis": "closed form",
+                    "prior_probability": np.nan,
+                    "prior_mcse": 0.0,
+                },
                 index=range(len(after[0])),
             )
         else:
@@ -59,13 +67,16 @@ def weigh_hypotheses(
             )
             after = _both_sides(found["probability"])
         if isinstance(prior, Exact) and cuts is not None:
-            before = _closed_form(hypothesis, cuts, prior.form)
+            before, found["prior_mcse"] = _closed_form(hypothesis, cuts, prior.form), 0.0
         else:
             before = _both_sides(found["prior_probability"])
         with np.errstate(all="ignore"):
             factor = after[0] / after[1] / (before[0] / before[1])
+            error = np.hypot(
+                found["mcse"] / after[0] / after[1], found["prior_mcse"] / before[0] / before[1]
+            )
         is_stated = fit.model.has_stated_prior(hypothesis.parameters)
-        has_meaning = is_stated & (factor > 0) & (factor < np.inf)
+        has_meaning = is_stated & (factor > 0) & (factor < np.inf) & (error <= MOST_ERROR)
         parts.append(
             keyed(
                 fit,
@@ -101,13 +112,14 @@ def _both_sides(probabilities: pd.Series) -> tuple[Array, Array]:
 def _from_draws(hypothesis: Hypothesis, posterior: Draws, prior: Draws | None) -> Evidence:
     draws = posterior.elements
     if not draws.keys() >= set(hypothesis.parameters):
-        return Evidence(np.nan, np.nan, "not in this group", np.nan)
+        return Evidence(np.nan, np.nan, "not in this group", np.nan, np.nan)
     if any(_is_continuous(draws[name]) for name in hypothesis.equated):
         raise UserError(f"hypotheses: {hypothesis.never_equal()}")
-    before = hypothesis.holds(prior.elements).mean() if prior else np.nan
-    return Evidence(*monte_carlo.probability(hypothesis.holds(draws)), "draws", before)
+    before = monte_carlo.probability(hypothesis.holds(prior.elements)) if prior else (np.nan,) * 2
+    return Evidence(*monte_carlo.probability(hypothesis.holds(draws)), "draws", *before)
 
 
 def _is_continuous(draws: Array) -> bool:
-    """A program can declare a quantity real, and still give it only a few values."""
-    return not (np.all(draws == np.round(draws)) or moves_in_steps(np.sort(draws, None)[None])[0])
+    """A program can declare a quantity real, and still give it whole values or a point mass."""
+    commonest = np.unique(draws, return_counts=True)[1].max()
+    return bool(np.any(draws != np.round(draws)) and commonest < POINT_MASS * draws.size)

@@ -67,7 +67,9 @@ def weigher(fit: Fit, table: pd.DataFrame, size: int) -> Weigher:
         else:
             return None
         counts = draw_whole_counts(model.density, fit.case.stream("prior", model.label).rng(), size)
-        return Evidence(*after, hypothesis.holds(dict(zip(kinds, counts, strict=True))).mean())
+        return Evidence(
+            *after, *probability(hypothesis.holds(dict(zip(kinds, counts[:, None], strict=True))))
+        )
 
     return weigh
 

@@ -28,12 +28,14 @@ UNIDENTIFIED = (
 )
 ADVICE = {
     "not finite": "Find where the program computes NaN or infinity.",
-    "divergences": "Divergences often mean a funnel: try a non-centred form or tighter priors.",
+    "divergences": "Divergences often mean a funnel: try tighter priors or, in your own "
+    "program, a non-centred form.",
     "stuck": UNIDENTIFIED,
     "rhat": UNIDENTIFIED,
     "ess": "The chains move too slowly: rescale or decorrelate the parameters, or raise "
     "sampler.iter_sampling.",
-    "bfmi": "The sampler cannot reach the tails: try a non-centred form or lighter-tailed priors.",
+    "bfmi": "The sampler cannot reach the tails: try lighter-tailed priors or, in your own "
+    "program, a non-centred form.",
 }
 
 

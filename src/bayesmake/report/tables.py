@@ -106,6 +106,10 @@ def before_and_after(analysis: AnalysisResults) -> Table | None:
     return from_csv(caption, analysis.table("summary"), "summary", cells)
 
 
+def _factor(row: Any) -> str:
+    return measured(row.bayes_factor, row.bayes_factor, 3 if row.basis == "closed form" else 2)
+
+
 def hypotheses(analysis: AnalysisResults) -> Table | None:
     table = analysis.table("hypotheses")
     rows: dict[tuple[str, ...], Cells] = {}
@@ -116,7 +120,7 @@ def hypotheses(analysis: AnalysisResults) -> Table | None:
             cells = rows.setdefault(key, about | {"From": row.basis})
             extras = [
                 f"{percent(row.prior_probability, 1e-3)} before" * pd.notna(row.prior_probability),
-                f"Bayes factor {row.bayes_factor:.3g}" * pd.notna(row.bayes_factor),
+                f"Bayes factor {_factor(row)}" * pd.notna(row.bayes_factor),
             ]
             detail = f" ({'; '.join(filter(None, extras))})" * any(extras)
             cells[f"Prior '{row.prior}'"] = percent(row.probability, row.mcse) + detail

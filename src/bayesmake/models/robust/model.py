@@ -179,7 +179,9 @@ class Robust(Parametric[AnyRobustSpec]):
         coarse = [c for c in self.density.columns if c.half_step and not c.is_mostly_tied]
         per_step = sum(np.log(2 * column.half_step) for column in coarse)
         for block in self.rows.blocks(ROWS_AT_ONCE):
-            terms = [c.log_density(block[name][:, None] - m, s, nu) for name, c, m, s in parts]
+            terms = [
+                c.log_density(c.recorded(block[k])[:, None] - m, s, nu) for k, c, m, s in parts
+            ]
             yield np.sum(terms, axis=0) - per_step
 
     def measures(self) -> list[str]:

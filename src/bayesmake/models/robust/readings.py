@@ -104,7 +104,8 @@ class Readings:
 
     @cached_property
     def _terms(self) -> tuple[Array, Array]:
-        offsets, weights = self.distinct - self.median, self.counts.astype(float)
+        distinct, which = np.unique(self.recorded(self.distinct), return_inverse=True)
+        offsets, weights = distinct - self.median, np.bincount(which, self.counts)
         if len(offsets) > CONDENSE_FROM and self.min_nu >= 2 and not self.half_step:
             return _condensed(offsets, weights, self.deviation)
         return offsets, weights
@@ -128,6 +129,10 @@ class Readings:
         after = np.searchsorted(self.distinct, recorded - step * 1e-6)
         twins = self.distinct[np.minimum(after, len(self.distinct) - 1)]
         return np.where(np.abs(twins - recorded) < step * 1e-6, twins, recorded)
+
+    def recorded(self, values: Array) -> Array:
+        """Among ties, a finer reading joins the grid: overlapping steps would let sigma vanish."""
+        return self.rounded(values) if self.is_mostly_tied else values
 
     def with_more(
         self, size: int, centre: float, sigma: float, nu: float, rng: np.random.Generator

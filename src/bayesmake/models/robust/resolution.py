@@ -43,8 +43,11 @@ def infer_resolution(values: Array, counts: Array, are_counts: bool) -> Resoluti
     if are_counts and place >= 1:
         # Counts are never finer than 1, and two values share a factor too often to prove more.
         return Resolution(float(np.gcd.reduce(gaps) * place) if len(gaps) > 1 else 1.0)
+    if not len(gaps):
+        # A reading of 100 was hardly rounded to hundreds.
+        return Resolution(min(place, 10.0 ** max(len(str(int(abs(mode) * place))) - 3, 0)))
     # One gap alone may be an outlier's, so the grid must then pass through 0 as well.
-    finest = int(np.gcd.reduce(gaps if len(gaps) > 1 else [*gaps, mode])) if len(gaps) else 1
+    finest = int(np.gcd.reduce(gaps if len(gaps) > 1 else [*gaps, mode]))
     if len(gaps) == 1 and abs(mode) < 10 * finest and str(finest).rstrip("0") not in ROUND_DIGITS:
         # As likely a slipped decimal point or a doubled reading as one step.
         return Resolution(place, finest * place if finest > 10 else 0)
@@ -53,7 +56,7 @@ def infer_resolution(values: Array, counts: Array, are_counts: bool) -> Resoluti
     odds = {
         step: _odds(step, finest, abs(mode), gaps, tally)
         for step in sorted({*gaps.tolist(), *round_steps, _near_divisor(gaps)})
-        if step >= 3 * finest and len(gaps)
+        if step >= 3 * finest
     }
     best = max(odds, key=odds.__getitem__, default=finest)
     if odds.get(best, 0) >= CONVINCING:
@@ -63,7 +66,7 @@ def infer_resolution(values: Array, counts: Array, are_counts: bool) -> Resoluti
 
 def _near_divisor(gaps: Array) -> int:
     """Euclid's algorithm for steps such as a third, which no number of digits gives exactly."""
-    ordered = np.sort(gaps).tolist() or [1]
+    ordered = np.sort(gaps).tolist()
     divisor = ordered[0]
     for rest in ordered[1:]:
         while rest > 1e-5 * ordered[0]:
@@ -79,6 +82,8 @@ def _odds(step: int, finest: int, mode: int, gaps: Array, tally: Array) -> float
     # Readings converted from another unit and rounded again miss their grid by a digit or so.
     slack = np.where(miss > 0, 1 + multiples, 0)
     is_on = (miss <= slack) & (10 * slack <= step) & (multiples > 0)
+    # Zero is on most grids that are nearly as coarse as the readings are large, or nearly on it.
+    is_on[-1] &= multiples[-1] >= 10 and 1000 * slack[-1] <= step
     coincidences = np.log(step / (finest + 2 * slack[is_on])).sum()
     if mode and not is_on[-1]:
         # A grid that was shifted, as from Celsius to kelvin, may still be partly round.
