@@ -6,9 +6,12 @@ import os
 import shutil
 import subprocess
 
+import pyarrow.parquet as pq
 import pytest
 from support.server import serving
 from support.study import PROJECT, Study, normal, table
+
+import bayesmake
 
 RELEASE = "da0b043"
 OLD, NEW, OTHER = table(y=[1, 2, 3]), table(y=[11, 12, 13]), table(y=[21, 22, 23])
@@ -101,3 +104,10 @@ def test_an_upgrade_files_a_download_only_under_its_own_url_and_only_unedited(re
     assert released.output.count("Cannot download") == 2
     assert (released.results / ".kept/z/data/source").read_text() == OTHER
     assert copy_of(released.configure({"a": analyses["a"]}).run("data"), "a") == OLD
+
+
+def test_the_releases_tables_and_draws_load_without_a_run(released):
+    analysis = bayesmake.load(released.folder)["a"]
+    assert analysis.table().query("parameter == 'mu'")["mean"].item() == 2
+    exported = pq.read_table(released.results / "a/fits/default/n-all/exact/draws.parquet")
+    assert analysis.fit()["posterior/mu"].values.tolist() == [exported["mu"].to_pylist()]
