@@ -78,7 +78,7 @@ def test_false_alarms_on_stan(model):
 
 def test_false_alarms_of_sorted_rows():
     rate = worst(scenarios.ORDERED.values(), "independence")
-    assert measure("sorted or grouped rows", 200, rate)[-1] < 0.02
+    assert measure("sorted rows", 200, rate)[-1] < 0.02
 
 
 def test_false_alarms_of_weak_priors():

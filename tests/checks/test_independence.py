@@ -72,7 +72,8 @@ def test_sorted_rows_get_a_note_at_most(kind, rng):
 
 def test_the_crabs_are_only_sorted():
     crabs = pd.read_csv(PROJECT / "data/crabs.csv")[["FL", "RW", "CL", "CW", "BD"]].to_numpy().T
-    for y in (crabs, crabs.reshape(-1, 100), crabs.reshape(-1, 50)):
+    # Within one block, RW and BD follow the order no more closely than a noisy drift would.
+    for y in (crabs, crabs.reshape(-1, 100), crabs[[0, 2, 3]].reshape(-1, 50), crabs[2:3, :30]):
         assert set(order(scenarios.normal(y))["status"]) == {"note"}
 
 
@@ -84,3 +85,15 @@ def test_an_order_that_could_show_nothing_is_skipped(y, reason):
     (row,) = order(scenarios.binomial([y], 1)).itertuples()
     assert row.status == "skipped"
     assert reason in row.message
+
+
+@pytest.mark.parametrize("rows", [30, 60])
+def test_a_short_series_or_a_noisy_drift_is_not_taken_for_sorted_rows(rows, rng):
+    drift = rng.normal(20 + 0.05 * np.arange(rows), 0.2, (50, rows))
+    for y in (series(rng, (50, rows)), drift):
+        assert scenarios.alarms(scenarios.normal(np.round(y, 1)), "independence") > 0.75
+
+
+def test_the_note_on_sorted_rows_says_when_they_do_no_harm(rng):
+    (message,) = order(scenarios.ORDERED["sorted"](rng, (1, 30)))["message"]
+    assert "no harm if they were sorted after they were measured" in message

@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from support import scenarios
@@ -12,11 +13,15 @@ from support.fits import (
     exact_fit,
     flagged,
     garden_fit,
+    grouped,
     stan_fit,
 )
 
 from bayesmake.data.sample import Sample
+from bayesmake.maths import normal_tails
 from bayesmake.maths.tails import POSTERIOR_STATISTICS, of_replicates, of_simulations
+from bayesmake.posterior.tables import stacked
+from bayesmake.report import findings
 
 PRIOR, POSTERIOR = "prior_predictive", "posterior_predictive"
 
@@ -71,7 +76,7 @@ def test_a_normal_model_notices_skew_outliers_and_a_wrong_sigma(rng):
     y = rng.normal(size=100)
     assert not flagged(normal(y), POSTERIOR)
     assert "skew of y" in flagged(normal(np.exp(y)), POSTERIOR)
-    assert flagged(normal([*y, -7, 7]), POSTERIOR) == {"most extreme value of y"}
+    assert flagged(normal([*y, -7, 7]), POSTERIOR) == {"most extreme value of y", "split of y"}
     known = exact_fit("normal_known_variance", Sample.of(y=y), column="y", sigma=0.5)
     assert flagged(known, POSTERIOR) == {"spread of y"}
 
@@ -237,3 +242,68 @@ def test_beyond_every_simulation_is_rare_only_by_how_far(rng):
     simulated = rng.normal(size=1000)
     assert 5e-4 < of_simulations(simulated.max() + 0.01, simulated).above < 1e-3
     assert stats.norm.sf(30) < of_simulations(30, simulated).above < 1e-7
+
+
+def first_caution(fit):
+    return fit_checks(fit).query("status == 'flagged'").groupby("group")["message"].first()
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        [1.02, 1.1, 1000, 0.9, 1.05, 0.95, 0.97, 1010, 1.08, 1.01],
+        [1.0, 1.1, 0.9, 1.05, 1000, 1010],
+        [1.0, 1.1, 0.9, 1000, 1.05, -999, 1.02],
+        [1.0, 1.1, 700, 0.9, 1.05, 1000, 0.95, 0.97, 1300, 1.08, 1.01, 1.02],
+        [800, 1.1, 1300, 950, 0.7, 1500, 600, 1100, 1.3],
+        [5, 5, 900, 5, 5, 900],
+    ],
+)
+def test_outliers_do_not_mask_each_other(y):
+    assert "split of y" in flagged(normal(y), POSTERIOR)
+
+
+@pytest.mark.parametrize("rows", [100, 5000])
+def test_mixed_units_and_two_populations_are_named(rows, rng):
+    y, third = rng.normal(10, 1, rows), rng.random(rows) < 1 / 3
+    for mixed in (np.where(third, 1000 * y, y), y + 10 * third):
+        (message,) = first_caution(normal(mixed))
+        assert "mixed units" in message
+        assert "`by`" in message
+
+
+def test_two_outliers_in_fifteen_rows_call_for_student_t(rng):
+    y = rng.normal(50, 1, (3, 15))
+    y[:, [3, 9]] += [[12], [1000], [-30]]
+    messages = fit_checks(scenarios.normal(y)).query("status == 'flagged'")
+    assert messages["group"].nunique() == 3
+    assert messages["message"].str.contains("student_t").all()
+
+
+@pytest.mark.parametrize("rows", [4, 7, 20])
+def test_the_tail_of_a_split_is_an_upper_bound(rows, rng):
+    sample = grouped(y=rng.normal(size=(20_000, rows)))
+    tail = normal_tails.of_shape(sample, "y")["split"].above
+    for level in (0.001, 0.01):
+        assert 0 < np.sum(tail < level) <= stats.binom.isf(0.001, len(tail), level)
+
+
+def test_groups_of_unequal_size_are_each_searched_for_a_split(rng):
+    y = rng.normal(size=33)
+    y[[5, 8]] += 1000
+    sample = Sample({"y": y}, ["a", "b", "c"], np.array([3, 10, 20]))
+    table = fit_checks(exact_fit("normal", sample, column="y")).query("subject == 'split of y'")
+    assert list(table["status"]) == ["skipped", "flagged", "ok"]
+
+
+def test_lognormal_data_under_student_t_call_for_logarithms(rng):
+    y = rng.lognormal(size=(4, 80))
+    messages = pd.concat([first_caution(scenarios.student_t([row])) for row in y])
+    assert len(messages) >= 3
+    assert messages.str.contains("analyse their logarithms").all()
+    assert "logarithms" not in first_caution(scenarios.student_t(y[:1] - 1)).item()
+
+
+def test_a_fit_with_no_group_left_has_no_findings():
+    fit = normal([1.0, 2.5])
+    assert findings.of_fit(stacked([], []), fit.case.spec).empty

@@ -101,7 +101,7 @@ def test_a_broken_file(parse, text, words):
 def test_values_are_read_as_typed(parse, encoding):
     keys = "where: {g: [01, 1, no, 1.50, 2020-01-01]}, draws: 1e6, truth: {mu: -.5}, by: 2020"
     text = f"analyses:\r\n  a: &a {{{NORMAL}, {keys}}}\r\n  b: {{<<: *a, title: 蟹}}"
-    question = parse(text.encode(encoding)).analyses["b"].question
+    question = parse(text.encode(encoding)).analyses["b"].options
     assert question.where == {"g": ["01", "1", "no", "1.50", "2020-01-01"]}
     assert (question.draws, question.truth, question.by) == (10**6, {"mu": -0.5}, ["2020"])
 

@@ -6,8 +6,8 @@ from scipy import integrate, special, stats
 from support.fits import CRABS, case_of, exact_fit, grouped, priors_of, stan_fit
 
 from bayesmake.data.sample import Sample
-from bayesmake.errors import UserError
 from bayesmake.posterior.estimates import summarise
+from bayesmake.report.remarks import describe
 
 Y = np.array([4.1, 5.3, 3.8, 6.0, 4.9, 5.5, 4.4, 5.1, 4.7])
 COUNTS, SIZES = np.array([3, 0, 7, 2, 5]), np.array([10, 4, 12, 9, 20])
@@ -149,8 +149,7 @@ def test_no_successes_give_an_interval_that_starts_at_zero():
     ("y", "words"), [([3], "One row"), ([3, 3, 3], "All 3 values of 'y' are 3")]
 )
 def test_the_reference_prior_needs_spread(y, words):
-    with pytest.raises(UserError, match=words):
-        exact_fit("normal", Sample.of(y=y), column="y")
+    assert words in describe(case_of("normal", Sample.of(y=y), column="y").obstacles)
 
 
 @pytest.mark.parametrize(

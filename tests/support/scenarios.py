@@ -152,12 +152,9 @@ ORDERED = {
     "sorted downward in 4 blocks": lambda r, s: normal(-_in_blocks(r.normal(size=s), 4)),
     "counts sorted in 5 blocks": lambda r, s: poisson(_in_blocks(r.poisson(3, s), 5)),
     "0/1 sorted in 2 blocks": lambda r, s: binomial(_in_blocks(r.binomial(1, 0.4, s), 2), 1),
-    "sorted by a related column": lambda r, s: normal(np.sort(r.normal(size=s)) + r.normal(size=s)),
-    "the same in 4 blocks": lambda r, s: normal(
+    "sorted in 4 blocks by a closely related column": lambda r, s: normal(
         _in_blocks(r.normal(size=s), 4) + r.normal(0, 0.3, s)
     ),
-    "in order of 3 categories": lambda r, s: _by_category(r, s, 3),
-    "in order of 8 categories": lambda r, s: _by_category(r, s, 8),
 }
 FAULTY = {
     "prior_predictive": {
@@ -170,6 +167,12 @@ FAULTY = {
     },
     "posterior_predictive": {
         "normal, one value 100 sd out": lambda r, s: normal(with_wild_value(r.normal(size=s), 100)),
+        "normal, a third of the rows 1,000 times too large": lambda r, s: normal(
+            r.lognormal(0, 0.2, s) * np.where(np.arange(s[1]) % 3 == 1, 1000, 1)
+        ),
+        "normal, two clusters 10 sd apart": lambda r, s: normal(
+            r.normal(size=s) + 10 * (np.arange(s[1]) % 2)
+        ),
         "normal, lognormal data": lambda r, s: normal(r.lognormal(size=s)),
         "normal_known_variance, sd doubled": lambda r, s: known(r.normal(0, 2, s), 1),
         "poisson, variance tripled": lambda r, s: poisson(r.negative_binomial(5, 1 / 3, s)),
@@ -180,6 +183,10 @@ FAULTY = {
     "independence": {
         "normal, autocorrelation 0.8": lambda r, s: normal(series(r, s)),
         "normal, autocorrelation 0.5": lambda r, s: normal(series(r, s, 0.5)),
+        "normal, a drift of 0.25 sd a row": lambda r, s: normal(
+            r.normal(np.arange(s[1]) / 4, 1, s)
+        ),
+        "normal, in order of 3 categories": lambda r, s: _by_category(r, s, 3),
         "poisson, from the 0.8 series": lambda r, s: poisson(
             stats.poisson.ppf(stats.norm.cdf(series(r, s)), 3)
         ),

@@ -29,6 +29,7 @@ def built(once):
         study.write("coins.csv", table(y=rng.integers(0, 2, 200)))
         study.write("some.csv", table(y=[12, 12, 11, 5], g="aaab"))
         study.write("y.csv", table(y=series(rng, (1, 150))[0]))
+        study.write("sorted.csv", table(y=np.sort(rng.normal(size=30))))
         study.write("lagged.stan", PROGRAM)
         counts = {"data": "some.csv", "model": "poisson", "column": "y"}
         priors = {
@@ -41,6 +42,7 @@ def built(once):
             "coins": {"data": "coins.csv", "model": "binomial", "successes": "y"},
             "some": counts | {"by": "g"},
             "whole": counts,
+            "sorted": normal("sorted.csv"),
             "own": {"data": "y.csv", "model": "stan", "stan_file": "lagged.stan", "priors": priors},
         }
         study.configure(analyses).run()
@@ -55,6 +57,7 @@ def built(once):
         ("coins", "Partly checked", "Only the independence of the rows"),
         ("some", "Partly checked", "1 of 2 groups could not be checked"),
         ("whole", "Checked", "No check found a problem"),
+        ("sorted", "Checked", "a problem. The rows look sorted, so their independence could not"),
     ],
 )
 def test_the_badge_claims_no_more_than_was_checked(built, name, badge, words):

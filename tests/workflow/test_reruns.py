@@ -67,10 +67,10 @@ def test_forcerun(built):
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
-        ("src/bayesmake/families/poisson.py", set()),
+        ("src/bayesmake/models/poisson.py", set()),
         ("src/bayesmake/report/page.css", REPORT),
-        ("src/bayesmake/figures/style.py", REPORT | {"draw_figure"}),
-        ("src/bayesmake/families/normal.py", FITTING | {"prepare_data"}),
+        ("src/bayesmake/report/figures/style.py", REPORT | {"draw_figure"}),
+        ("src/bayesmake/models/normal.py", FITTING | {"prepare_data"}),
         ("stan/normal.stan", SAMPLING | {"inspect_program", "compile_model"}),
     ],
 )

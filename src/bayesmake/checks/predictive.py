@@ -95,7 +95,9 @@ def _judged(
 def _long_tail(groups: Sample, column: str, skew: Tails) -> Array:
     """On which side the bulk of the values is skewed, if it is; or that logarithms cure it."""
     sides = np.full(len(groups.labels), "", object)
-    is_skewed = (2 * np.minimum(skew.below, skew.above) < LEVEL) & np.equal(skew.obstacle, "")
+    # Heavy-tailed replicates are often skewed, so there the minimum fails before the skew does.
+    level = 0.2 if skew.simulations else LEVEL
+    is_skewed = (2 * np.minimum(skew.below, skew.above) < level) & np.equal(skew.obstacle, "")
     for index in np.flatnonzero(is_skewed) if column in groups.columns else ():
         values = groups.group(int(index))[column]
         some = values[evenly_spaced(len(values), 10_000)]

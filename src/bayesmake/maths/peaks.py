@@ -8,6 +8,8 @@ WINDOW = 0.05
 """The share of the draws over which the density is averaged."""
 DEEP_VALLEY = 3.0
 LEAST_DRAWS = 400
+SMALL_PEAK, ITS_VALLEY, USUAL_DRAWS = 60, 10, 4_000
+"""The draws in the windows that find a small peak. They grow in step with more draws than usual."""
 
 
 def moves_in_steps(ordered: Array) -> Array:
@@ -29,4 +31,23 @@ def valley_depth(ordered: Array) -> Array:
     right = np.minimum.accumulate(widths[:, ::-1], axis=1)[:, ::-1]
     with np.errstate(all="ignore"):
         depth = (widths / np.maximum(left, right)).max(axis=1)
-        return np.where(moves_in_steps(ordered) | (size < LEAST_DRAWS), np.nan, depth)
+        depth[moves_in_steps(ordered) | (size < LEAST_DRAWS)] = np.nan
+        for row in np.flatnonzero(depth <= DEEP_VALLEY):
+            # A chain that stays put repeats a draw, which is no peak.
+            distinct = ordered[row, np.append(True, np.diff(ordered[row]) > 0)]
+            depth[row] = max(depth[row], _of_small_peak(distinct), _of_small_peak(-distinct[::-1]))
+    return depth
+
+
+def _of_small_peak(ordered: Array) -> float:
+    """The depth of the valley above a peak that is too small to fill a `WINDOW`; or 0."""
+    size = len(ordered)
+    peak, valley = (max(count, count * size // USUAL_DRAWS) for count in (SMALL_PEAK, ITS_VALLEY))
+    lower = ordered[: size // 2]
+    gaps = lower[peak + valley :] - lower[peak:-valley]
+    # So few draws give a noisy density, which is trusted only where it is far below the bulk's.
+    ends = np.flatnonzero(gaps > (ordered[3 * size // 4] - ordered[size // 4]) / 3)
+    if not len(ends):
+        return 0
+    narrowest = np.minimum.accumulate(lower[peak:] - lower[:-peak])
+    return float((gaps[ends] / narrowest[ends]).max() * peak / valley)

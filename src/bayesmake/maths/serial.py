@@ -6,11 +6,15 @@ Each function takes scores that are bounded, such as ranks, with a row for each 
 import numpy as np
 import scipy
 
-from bayesmake.arrays import Array, evenly_spaced
+from bayesmake.arrays import Array
 
-MOST_CUTS = 150
-MOST_BLOCKS = 60
 FEW_STRETCHES = 12
+FEW_PLACES = 2.6
+LEAST_BLOCK = 10
+FALL = 0.5
+"""A new block starts where the scores fall by this share of their range."""
+NEARLY_SORTED = 0.92
+"""The correlation, within blocks, of the scores with the same scores in sorted order."""
 
 
 def _normalised(scores: Array) -> Array:
@@ -48,43 +52,33 @@ def widening(scores: Array) -> Array:
 
 
 def looks_sorted(scores: Array) -> bool:
-    """Whether one series is sorted, by its values or by something else, as a whole or in blocks."""
+    """Whether one series is monotone, or nearly so, as a whole or in long runs."""
     moves = np.sign(np.diff(scores))
     moves = moves[moves != 0]
-    # A series in time rises about as often as it falls, and turns often.
-    if abs(moves.sum()) >= max(len(moves) / 2, 3 * np.sqrt(len(moves))):
+    # A series in time, even one that drifts, rises about as often as it falls, and turns often.
+    if abs(moves.sum()) >= max(len(moves) / 2, 2.5 * np.sqrt(len(moves))):
         return True
-    if np.count_nonzero(np.diff(moves)) < min(len(scores) / 10, FEW_STRETCHES):
+    if np.count_nonzero(np.diff(moves)) < min(1 + len(scores) / 15, FEW_STRETCHES):
         return True
-    return _blocks_beat_autoregression(scores)
+    # Any runs of tied values would pass for blocks.
+    if len(moves) < len(scores) / 3:
+        return False
+    return any(_is_nearly_in_place(way) or _rises_in_blocks(way) for way in (scores, -scores))
 
 
-def _blocks_beat_autoregression(scores: Array) -> bool:
-    """By BIC: independent rows about a level, or a line, in each block; against an AR(1)."""
-    n, z = len(scores), _normalised(scores)
-    jumps = np.argsort(np.abs(np.diff(z)))[-MOST_CUTS:] + 1
-    cuts = np.union1d(evenly_spaced(n + 1, MOST_CUTS), jumps)
-    # Tied values fit blocks exactly, so they get back the spread that their ranks would have had.
-    shares = np.unique(scores, return_counts=True)[1] / n
-    hidden = (shares**3).sum() / (1 - (shares**3).sum())
+def _is_nearly_in_place(scores: Array) -> bool:
+    """Whether sorting would move each row only a place or two."""
+    shifts = np.argsort(scores, kind="stable") - np.arange(len(scores))
+    return bool(np.sqrt(np.mean(shifts**2)) < min(len(scores) / 10, FEW_PLACES))
 
-    def between_cuts(values: Array) -> Array:
-        sums = np.append(0, np.cumsum(values))[cuts]
-        return sums - sums[:, None]
 
-    length, total = between_cuts(np.ones(n)), between_cuts(z)
-    with np.errstate(all="ignore"):
-        about_level = between_cuts(z * z) - total**2 / length
-        slope = between_cuts(z * np.arange(n)) - total * (cuts + cuts[:, None] - 1) / 2
-        about_line = about_level - 12 * slope**2 / (length**3 - length)
-    unexplained = 1 - np.corrcoef(z[1:], z[:-1])[0, 1] ** 2
-    rival = n * np.log(max(unexplained, 1e-12) + hidden) + np.log(n)
-    for squares, slopes in ((about_level, 0), (about_line, 1)):
-        cost = np.where(length >= 4, squares, np.inf)
-        best = cost[0]
-        for breaks in range(min(n // 4, MOST_BLOCKS)):
-            parameters = 2 * breaks + slopes * (breaks + 1)
-            if n * np.log(max(best[-1], 0) + hidden) + parameters * np.log(n) < rival:
-                return True
-            best = (best[:, None] + cost).min(axis=0)
-    return False
+def _rises_in_blocks(scores: Array) -> bool:
+    """Whether it climbs steadily, falls back at once and climbs again, as a drift does not."""
+    is_first = np.append(True, np.diff(scores) < -FALL * np.ptp(scores))
+    starts, block = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    if not 2 <= len(starts) <= len(scores) / LEAST_BLOCK:
+        return False
+    means = np.add.reduceat(scores, starts) / np.bincount(block)
+    centred = scores - means[block]
+    in_order = centred[np.lexsort((centred, block))]
+    return bool(centred @ in_order > NEARLY_SORTED * (centred @ centred))

@@ -70,6 +70,10 @@ def flags(analysis: AnalysisResults) -> list[str]:
     return found
 
 
+def _is_sorted(checks: pd.DataFrame) -> pd.Series:
+    return checks["message"].str.startswith(findings.SORTED)
+
+
 class Badge(NamedTuple):
     status: str
     name: str
@@ -87,7 +91,8 @@ def coverage(analysis: AnalysisResults) -> Badge:
     tested = set(fitting.loc[fitting["status"] != "skipped", "group"])
     ordered = set(in_order.loc[in_order["status"].isin(["ok", "flagged"]), "group"])
     if groups and len(tested) == groups:
-        return Badge("ok", "Checked", "No check found a problem.")
+        hidden = f" {findings.SORTED}" * any(_is_sorted(in_order))
+        return Badge("ok", "Checked", f"No check found a problem.{hidden}")
     why = "".join(matching(fitting, status="skipped")["message"][-1:])
     if not tested | ordered:
         subject = "The sampler converged, but the" if fits and fits[0].engine == "stan" else "The"
@@ -111,12 +116,11 @@ def gaps(analysis: AnalysisResults) -> list[str]:
 def _of_checks(analysis: AnalysisResults, fit: Fit) -> list[str]:
     """The notes of checks that qualify the answer itself."""
     noted = matching(analysis.table("checks", fit), status="note")
-    is_sorted = noted["message"].str.startswith(findings.SORTED)
     leans = (noted["check"] == "prior_sensitivity") & noted["subject"].isin(fit.headline_parameters)
     return [
         (f"[{counted(rows['group'].nunique(), 'group')}] " * fit.sample.has_groups)
         + rows["message"].iloc[0]
-        for rows in (noted[is_sorted], noted[leans])
+        for rows in (noted[_is_sorted(noted)], noted[leans])
         if len(rows)
     ]
 

@@ -45,6 +45,9 @@ SKEW_ADVICE = {
     "right": "use a model with a long upper tail, in your own Stan program",
     "left": "look for a ceiling, or use a model with a long lower tail, in your own Stan program",
 }
+SPLIT_ADVICE = "use `model: student_t` for a few outliers, or `by` for two populations"
+SOME_SPLIT = 0.5
+"""A split less probable than this explains a skew that is flagged, even if it is not itself."""
 LEANING = {
     "weak data": "the data say little about it. Collect more data, or be sure of the prior",
     "conflict": "prior and data both pull on it. Be sure of the prior, or weaken it",
@@ -56,12 +59,15 @@ ACROSS_PRIORS = {
     "reversed": ": this answer is mostly the prior's doing",
     "shifted": ": this answer is partly the prior's doing",
 }
-SORTED = "The rows look sorted or grouped, which is harmless, but hides any dependence."
+SORTED = "The rows look sorted, so their independence could not be tested."
 
 
 def of_fit(found: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """checks.csv, from the findings about one fit."""
     groups = found["group"].nunique()
+    tails = found.reindex(columns=["group", "statistic", "value"])
+    splits = tails[(tails["statistic"] == "split") & (tails["value"] < SOME_SPLIT)]
+    found = found.assign(is_split=found["group"].isin(splits["group"]))
 
     def message(row: Any) -> str:
         if row.status == "skipped":
@@ -125,6 +131,9 @@ def _predictive(row: Any, spec: Spec) -> str:
     else:
         rarity = f"probability {measured(tail, tail, 1) if tail > 1e-99 else 'below 1e-99'}"
     finding = f"the {row.subject} is {row.finding} than it predicts ({rarity})"
+    if row.statistic == "split":
+        column = row.subject.removeprefix("split of ")
+        finding = f"some values of {column} lie far apart from the rest ({rarity})"
     if stage == "prior":
         return f"The prior conflicts with the data: {finding}. {PRIOR_ADVICE[row.statistic]}"
     return f"The model does not fit the data: {finding}. {_advice(row, spec)}"
@@ -138,9 +147,13 @@ def _advice(row: Any, spec: Spec) -> str:
         source = "what the prior says about the spread" if "sigma" in terms else "'sigma'"
         return f"The interval is too {'narrow' if is_high else 'wide'}: check {source}."
     is_inward = row.statistic == ("minimum" if is_high else "maximum")
-    if is_inward:
+    needs_logarithms = row.long_tail == "logarithmic"
+    if row.is_split:
+        remedy = f"{SKEW_ADVICE['logarithmic']}, or " * needs_logarithms + SPLIT_ADVICE
+        return f"Look for typing errors or mixed units. If the values are right, {remedy}."
+    if is_inward and not needs_logarithms:
         return "The model predicts values beyond any that were seen: look for a floor or a ceiling."
-    if row.statistic == "spread" and not is_high:
+    if row.statistic == "spread" and not is_high and not needs_logarithms:
         return "The rows vary less than the model expects: check its prior on the spread."
     if not terms:
         remedy = "give the program a likelihood that allows for this"
@@ -162,10 +175,15 @@ def _independence(row: Any) -> str:
         return "Neighbouring rows are a little alike, too little to matter to the interval."
     narrow = f"the interval is about {measured(row.widening, row.widening)} times too narrow"
     if row.finding == "sorted":
-        return f"{SORTED} If their order is that of time or of batches, {narrow}."
+        return (
+            f"{SORTED} That does no harm if they were sorted after they were measured. If their "
+            f"order is that of time or of batches, {narrow}."
+        )
     return (
         f"The rows are not independent: in the {row.subject}, neighbours are alike, so {narrow}. "
-        "Average runs of neighbouring rows, or model the dependence in your own Stan program."
+        "Average runs of neighbouring rows, or model the dependence in your own Stan program. "
+        "If the rows were only sorted afterwards, by another column, their order does no harm; if "
+        "by a category, consider `by`."
     )
 
 

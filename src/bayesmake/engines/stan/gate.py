@@ -10,6 +10,7 @@ from arviz_stats.base import array_stats
 
 from bayesmake.arrays import Values, standardised
 from bayesmake.config.sampling import Gate, Sampler
+from bayesmake.engines.stan.console import Refused
 from bayesmake.engines.stan.sampler import Stan
 from bayesmake.models.stan_problem import StanProblem
 from bayesmake.posterior.archive import Chains
@@ -102,18 +103,26 @@ def sample_with_retries(
     settings = DEFAULTS | problem.sampler | sampler.model_dump(exclude_none=True)
     wanted_ess = 0 if sampler.iter_sampling else problem.wanted_ess
     attempts: list[dict[str, Any]] = []
+    failed: Verdict | None = None
     while True:
         seed = (stream / len(attempts)).stan_seed()
-        run = stan.sample(problem, settings, seed)
+        try:
+            run = stan.sample(problem, settings, seed)
+        except Refused:
+            if failed:
+                return failed  # Its chains show more than Stan's message does.
+            raise
         run = replace(run, convergence=convergence(run.draws.elements))
         figures, problems = judge(run, gate)
         symptoms = [kind for kind, _ in problems]
         attempts.append({"seed": seed, **settings, **figures, "problems": symptoms})
         is_done = _is_hopeless(symptoms, attempts) or len(attempts) == MOST_ATTEMPTS
+        kept = {name: run.statistics[name] for name in KEPT_STATISTICS}
+        verdict = Verdict(replace(run, statistics=kept), problems, attempts)
         # The last attempt decides: a longer run that fails has seen what a shorter one missed.
         if is_done or (not symptoms and figures["min_ess_bulk"] >= wanted_ess):
-            kept = {name: run.statistics[name] for name in KEPT_STATISTICS}
-            return Verdict(replace(run, statistics=kept), problems, attempts)
+            return verdict
+        failed = verdict if symptoms else None
         if symptoms:
             if on_retry:
                 on_retry(problems)
