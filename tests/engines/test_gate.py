@@ -6,6 +6,7 @@ from support.fits import FEET, HEADS, garden_fit, scratch
 
 from bayesmake.config.sampling import Gate, Sampler
 from bayesmake.draws import Draws
+from bayesmake.engines.stan.console import Refused
 from bayesmake.engines.stan.gate import convergence, judge, sample_with_retries
 from bayesmake.models.stan_problem import StanProblem
 from bayesmake.posterior.archive import Chains
@@ -81,6 +82,22 @@ def test_a_short_run_that_passed_does_not_outlive_longer_ones_that_failed():
     verdict = sample_with_retries(DivergesWhenLong(), problem, Sampler(), Gate(), Stream((1,)))
     assert not verdict.attempts[0]["problems"]
     assert verdict.problems[0].kind == "divergences"
+
+
+@pytest.mark.parametrize(("refuses_from", "attempts"), [(9, 2), (1, 1)])
+def test_chains_that_stay_far_apart_are_given_up_and_kept(refuses_from, attempts):
+    class FarApart:
+        calls = 0
+
+        def sample(self, problem, settings, seed):
+            self.calls += 1
+            if self.calls > refuses_from:
+                raise Refused("Posterior is improper.")
+            usual = {"energy__": noise(2), "divergent__": 0 * noise(), "lp__": noise()}
+            return Chains(Draws({"a": noise() + 9 * ONE_CHAIN}), usual | {"treedepth__": 1})
+
+    verdict = sample_with_retries(FarApart(), StanProblem({}), Sampler(), Gate(), Stream((1,)))
+    assert (len(verdict.attempts), verdict.problems[0].kind) == (attempts, "rhat")
 
 
 def test_shallow_trees_are_deepened():

@@ -27,7 +27,7 @@ def test_a_sampled_fit_has_the_exported_draws_and_what_arviz_needs(shipped):
     assert np.array_equal(tree["posterior/cranes"].values.ravel(), exported["cranes"])
     assert array_stats.rhat(tree["posterior/cranes"].values) < 1.01
     assert not tree["sample_stats/diverging"].any()
-    assert tree["log_likelihood/heads_feet"].shape[2] == tree["observed_data/feet"].size == 40
+    assert tree["log_likelihood/feet_heads"].shape[2] == tree["observed_data/feet"].size == 40
 
 
 def test_an_exact_fit_is_drawn_from(shipped):

@@ -144,7 +144,6 @@ def test_a_hopeless_fit_shows_no_estimates_and_stops_nothing_else(built):
         built.results / "hopeless/fits/flat/n-all/stan",
     )
     assert diagnosis["status"] == "failed"
-    assert int(diagnosis["attempts"]) <= 2
     assert "R-hat of beta" in built.output
     assert built.rows("hopeless/summary") == built.rows("hopeless/checks") == []
     assert len(pq.read_table(fit / "draws.parquet")) == 0
