@@ -1,3 +1,7 @@
+import inspect
+from pathlib import Path
+
+import cmdstanpy
 import numpy as np
 import pytest
 from support.fits import scratch, stan_for
@@ -45,6 +49,20 @@ def test_every_stored_array_is_what_cmdstan_wrote(rows, draws, monkeypatch):
 def test_running_out_of_memory_is_not_a_failed_fit(fault):
     with pytest.raises(UserError, match="memory"):
         stan_for(MEANS).sample(problem(2, fault=fault), {"iter_sampling": 10}, 1)
+
+
+def test_cmdstanpy_has_the_private_check_that_is_turned_off_and_ours_replaces_it(monkeypatch):
+    assert "self._validate_csv_files()" in inspect.getsource(cmdstanpy.CmdStanMCMC)
+    read = sampler._read
+
+    def cut_short(files, *rest):
+        lines = Path(files[0]).read_text().splitlines(keepends=True)
+        Path(files[0]).write_text("".join(lines[:-9]))
+        return read(files, *rest)
+
+    monkeypatch.setattr(sampler, "_read", cut_short)
+    with pytest.raises(OSError, match="cut short"):
+        stan_for(MEANS).sample(problem(2), {"iter_sampling": 10}, 1)
 
 
 def test_stans_own_words_reach_the_log(capsys):

@@ -67,6 +67,10 @@ class Sample:
     def starts(self) -> Array:
         return np.cumsum(self.counts) - self.counts
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {label: position for position, label in enumerate(self.labels)}
+
     def group(self, index: int) -> Self:
         rows = slice(self.starts[index], self.starts[index] + self.counts[index])
         return self._part(rows, [self.labels[index]], self.counts[index : index + 1])

@@ -13,7 +13,7 @@ import numpy as np
 from bayesmake.arrays import Array, Values
 from bayesmake.data.sample import Sample
 from bayesmake.data.selection import BadCells, Columns, DataFile
-from bayesmake.fields import Settings
+from bayesmake.fields import Settings, Text
 from bayesmake.remarks import Remark
 
 
@@ -65,6 +65,14 @@ class Spec(Settings):
     def bind(self, rows: Sample, prior: Any) -> "AnyModel":
         """`prior` is an instance of `Prior`, or None for the default."""
         return self.Model(self, rows, prior)
+
+
+class OneColumnSpec(Spec):
+    column: Text
+    """The column of values."""
+
+    def responses(self) -> list[str]:
+        return [self.column]
 
 
 AnySpec = TypeVar("AnySpec", bound=Spec)

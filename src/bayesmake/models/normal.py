@@ -14,9 +14,9 @@ import numpy as np
 import scipy
 
 from bayesmake.arrays import Array, Values
-from bayesmake.fields import Positive, Settings, Text
+from bayesmake.fields import Positive, Settings
 from bayesmake.maths import marginals, normal_tails, tails
-from bayesmake.models.base import Parameter, Spec
+from bayesmake.models.base import OneColumnSpec, Parameter
 from bayesmake.models.conjugate import ClosedForm, Conjugate, Statistics, without_spread
 from bayesmake.models.stan_problem import Rescaling, StanProblem, built_in_problem
 from bayesmake.remarks import Remark
@@ -149,15 +149,12 @@ class Normal(Conjugate["NormalSpec"]):
         return built_in_problem(data, parameters, adapt_delta=0.8 if guess.nu > 20 else 0.95)
 
 
-class NormalSpec(Spec):
+class NormalSpec(OneColumnSpec):
     """Normally distributed measurements with unknown mean and variance."""
 
     Prior = NormalPrior
     Model = Normal
     engines = ("exact", "stan")
-
-    column: Text
-    """The column of measurements."""
 
     def parameters(self) -> dict[str, Parameter]:
         return {
@@ -165,9 +162,6 @@ class NormalSpec(Spec):
             "sigma": Parameter(f"standard deviation of {self.column}", "{}"),
             "sigma2": Parameter(f"variance of {self.column}", "{}²"),
         }
-
-    def responses(self) -> list[str]:
-        return [self.column]
 
     def stan_program(self) -> Path:
         return STAN / "normal.stan"

@@ -13,9 +13,9 @@ import numpy as np
 import scipy
 
 from bayesmake.arrays import Array, Values
-from bayesmake.fields import Positive, Settings, Text, one_of
+from bayesmake.fields import Positive, Settings, one_of
 from bayesmake.maths import marginals, normal_tails, tails
-from bayesmake.models.base import Parameter, Spec
+from bayesmake.models.base import OneColumnSpec, Parameter
 from bayesmake.models.conjugate import ClosedForm, Conjugate, Statistics, without_spread
 from bayesmake.remarks import Remark
 
@@ -113,20 +113,15 @@ class KnownVariance(Conjugate["KnownVarianceSpec"]):
         return {**normal_tails.of_shape(rows, column), "spread": spread}
 
 
-class KnownVarianceSpec(Spec):
+class KnownVarianceSpec(OneColumnSpec):
     """Normally distributed measurements whose standard deviation is known."""
 
     Prior = MeanPrior
     Model = KnownVariance
     engines = ("exact",)
 
-    column: Text
-    """The column of measurements."""
     sigma: Annotated[Positive | Literal["sample"], one_of("a positive number or 'sample'")]
     """The known standard deviation, or 'sample' for that of the rows."""
 
     def parameters(self) -> dict[str, Parameter]:
         return {"mu": Parameter(f"mean of {self.column}", "{}", headline=True, is_centre=True)}
-
-    def responses(self) -> list[str]:
-        return [self.column]

@@ -21,8 +21,8 @@ from bayesmake.data.sample import Sample
 from bayesmake.data.selection import BadCells
 from bayesmake.draws import Draws
 from bayesmake.errors import UserError, not_among
-from bayesmake.fields import Settings, Text
-from bayesmake.models.base import Parameter, Spec, whole_and_not_negative
+from bayesmake.fields import Settings
+from bayesmake.models.base import OneColumnSpec, Parameter, whole_and_not_negative
 from bayesmake.models.conjugate import without_spread
 from bayesmake.models.parametric import Parametric, log_density
 from bayesmake.models.stan_problem import Rescaling, StanProblem, built_in_problem
@@ -177,7 +177,7 @@ class OneSample(Parametric["OneSampleSpec"]):
         )
 
 
-class OneSampleSpec(Spec):
+class OneSampleSpec(OneColumnSpec):
     Prior = Ranges
     Model = OneSample
     engines = ("stan",)
@@ -185,9 +185,6 @@ class OneSampleSpec(Spec):
     support: ClassVar[Literal["counts", "positive", "numbers"]]
     further: ClassVar[dict[str, Parameter]]
     """The parameters besides the centre. All are positive."""
-
-    column: Text
-    """The column of values."""
 
     @abstractmethod
     def law(self, mu: Array, *further: Array) -> Any:
@@ -200,9 +197,6 @@ class OneSampleSpec(Spec):
     def parameters(self) -> dict[str, Parameter]:
         centre = Parameter(f"mean of {self.column}", "{}", headline=True, is_centre=True)
         return {"mu": centre} | self.further
-
-    def responses(self) -> list[str]:
-        return [self.column]
 
     def bad_cells(self, sample: Sample) -> Iterator[BadCells]:
         values = sample[self.column]

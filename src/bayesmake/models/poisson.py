@@ -17,7 +17,7 @@ from bayesmake.data.sample import Sample
 from bayesmake.data.selection import BadCells, Columns
 from bayesmake.fields import Positive, Settings, Text
 from bayesmake.maths import dispersion, marginals, tails
-from bayesmake.models.base import Parameter, Spec, whole_and_not_negative
+from bayesmake.models.base import OneColumnSpec, Parameter, whole_and_not_negative
 from bayesmake.models.conjugate import ClosedForm, Conjugate, Statistics, total_in_turn
 
 JEFFREYS = 0.5
@@ -106,24 +106,19 @@ class Poisson(Conjugate["PoissonSpec"]):
         return tails.mid_level(law, self.counts)
 
 
-class PoissonSpec(Spec):
+class PoissonSpec(OneColumnSpec):
     """Counts of events."""
 
     Prior = GammaPrior
     Model = Poisson
     engines = ("exact",)
 
-    column: Text
-    """The column of counts."""
     exposure: Text | None = None
     """The column of time, area or volume that each count covers. Without it, 1."""
 
     def parameters(self) -> dict[str, Parameter]:
         per = f"unit of {self.exposure}" if self.exposure else "row"
         return {"rate": Parameter(f"rate of {self.column} per {per}", "{}", headline=True)}
-
-    def responses(self) -> list[str]:
-        return [self.column]
 
     def table_columns(self) -> Columns:
         return Columns([self.column, self.exposure] if self.exposure else [self.column])

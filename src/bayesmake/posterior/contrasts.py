@@ -23,7 +23,7 @@ def contrast(
     fit: Fit, wanted: str | Sequence[Sequence[str]], interval: float, size: int
 ) -> pd.DataFrame:
     """A pair with a group that could not be fitted gets no rows."""
-    index = {label: position for position, label in enumerate(fit.sample.labels)}
+    index = fit.sample.positions
     pairs = [(index[a], index[b]) for a, b in _pairs(fit, wanted) if a in index and b in index]
     found = pd.DataFrame(_differences(fit, pairs, interval, size))
     if found.empty:

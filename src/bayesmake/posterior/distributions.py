@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -53,15 +52,12 @@ class Distribution(ABC):
 @dataclass(frozen=True)
 class Exact(Distribution):
     form: ClosedForm
-    labels: list[str]
+    positions: dict[str, int]
+    """Of each group's label, in the form's arrays."""
     streams: Callable[[str], Stream]
 
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {label: position for position, label in enumerate(self.labels)}
-
     def of_group(self, label: str) -> ClosedForm:
-        return self.form.select([self._positions[label]])
+        return self.form.select([self.positions[label]])
 
     def draws(self, label: str, size: int) -> Draws:
         return Draws.independent(self.of_group(label).draw(self.streams(label).rng(), size))

@@ -32,7 +32,8 @@ class Fit:
     @classmethod
     def exact(cls, case: Case, outcomes: dict[str, Outcome], form: ClosedForm) -> Self:
         labels = [label for label, outcome in outcomes.items() if outcome.status == "ok"]
-        return cls(case, "exact", outcomes, Exact(form, labels, partial(case.stream, "exact")))
+        positions = {label: position for position, label in enumerate(labels)}
+        return cls(case, "exact", outcomes, Exact(form, positions, partial(case.stream, "exact")))
 
     @classmethod
     def sampled(cls, case: Case, outcomes: dict[str, Outcome], study: Path = Path()) -> Self:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +22,8 @@ class Simulated(Distribution):
     case: Case
     size: int
 
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {label: position for position, label in enumerate(self.case.sample.labels)}
-
     def draws(self, label: str, size: int) -> Draws:
-        model = self.case.model.group(self._positions[label])
+        model = self.case.model.group(self.case.sample.positions[label])
         assert isinstance(model, Simulates)
         return Draws.independent(
             model.draw_prior(self.case.stream("prior", label).rng(), self.size)
@@ -44,7 +40,7 @@ def load_prior(case: Case, model: Model[Any], path: Path | None) -> Distribution
     if isinstance(model, Conjugate):
         if not (form := model.closed_prior()).is_proper():
             return Absent(remark("improper prior"))
-        return Exact(form, model.rows.labels, partial(case.stream, "prior"))
+        return Exact(form, model.rows.positions, partial(case.stream, "prior"))
     assert path
     record = json.loads(path.read_bytes())
     if isinstance(model, Simulates):

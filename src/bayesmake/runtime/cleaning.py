@@ -22,7 +22,7 @@ def clean(config_files: list[Path], is_dry_run: bool) -> Iterator[str]:
         return
     with locked_results():
         records, fits = ledger.Ledger(Planned(study).or_none), list(FITS.glob("*/"))
-        yield f"The store holds {counted(len(fits), 'fit')} ({_size(fits)})."
+        yield f"The store holds {_count(fits)} ({_size(fits)})."
         yield f"Downloads ({_size([STORE / 'downloads'])}) and {KEPT} ({_size([KEPT])}) stay."
         if unknown := [name for name in study.analyses if not _is_fitted(study, name, records)]:
             yield (
@@ -38,7 +38,7 @@ def clean(config_files: list[Path], is_dry_run: bool) -> Iterator[str]:
         }
         unused, outdated = [fit for fit in fits if fit not in used], list(_outdated(study))
         yield (
-            f"{'Would free' if is_dry_run else 'Freed'} {counted(len(unused), 'fit')} "
+            f"{'Would free' if is_dry_run else 'Freed'} {_count(unused)} "
             f"({_size(unused)}) and {counted(len(outdated), 'out-of-date result')} "
             f"({_size(outdated)})."
         )
@@ -72,6 +72,11 @@ def _remove(fits: list[Path], files: list[Path]) -> None:
         ledger.forget(path)
         with suppress(OSError):
             os.removedirs(path.parent)
+
+
+def _count(fits: list[Path]) -> str:
+    """A key's folder is empty if Stan refused the fit or was stopped."""
+    return counted(sum(any(folder.glob("*.h5")) for folder in fits), "fit")
 
 
 def _size(paths: Iterable[Path]) -> str:
