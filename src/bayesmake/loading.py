@@ -3,9 +3,12 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 import xarray as xr
@@ -17,6 +20,7 @@ from bayesmake.posterior.draws_file import COUNTERS
 from bayesmake.posterior.fit import FORMAT_VERSION, Fit
 from bayesmake.posterior.inference_data import as_tree, dataset, inference_data
 from bayesmake.posterior.tables import read_table
+from bayesmake.runtime.fit_store import is_intact
 from bayesmake.runtime.folders import RESULTS
 
 
@@ -50,7 +54,7 @@ class AnalysisResults:
         n: int | str | None = None,
         engine: str | None = None,
         draws: int = 4_000,
-    ) -> xr.DataTree:
+    ) -> Any:
         """Name as much as tells the fit from the others. `draws` is for a closed form."""
         wanted = prior, n and str(n), engine
         found = [
@@ -64,19 +68,25 @@ class AnalysisResults:
             raise UserError(f"{problem} in {self.folder.name}. Choose from: {choices or '(none)'}.")
         ((prior, n, engine),) = found
         path = self.folder / "fits" / prior / f"n-{n}" / engine / "fit.json"
-        if json.loads(path.read_bytes())["format_version"] != FORMAT_VERSION:
-            return _from_exported_draws(path.with_name("draws.parquet"))
+        record, study = json.loads(path.read_bytes()), self.folder.parents[1]
+        stored = (study / it["chains"] for it in record["groups"].values() if "chains" in it)
+        if record["format_version"] != FORMAT_VERSION or not all(map(is_intact, stored)):
+            return _for_arviz(_from_exported_draws(path.with_name("draws.parquet")))
         rows = Sample.load(self.folder / "data" / "rows.arrow")
-        try:
-            return inference_data(Fit.load(path, rows, self.folder.parents[1]), draws)
-        except FileNotFoundError:
-            raise UserError("The store has lost this fit. `bayesmake run` restores it.") from None
+        return _for_arviz(inference_data(Fit.load(path, rows, study), draws))
+
+
+def _for_arviz(tree: xr.DataTree) -> Any:
+    """ArviZ 1 takes the tree as it is, but Python 3.11 has only ArviZ 0, with a type of its own."""
+    if find_spec("arviz") and version("arviz").startswith("0."):
+        return import_module("arviz").from_datatree(tree)
+    return tree
 
 
 def _from_exported_draws(path: Path) -> xr.DataTree:
     """The posterior alone, from the one file of draws that every format has."""
     if not path.exists():
-        raise UserError(f"Another version made this fit, and left no {path.name}. Run the study.")
+        raise UserError(f"This fit has no {path.name} to read its draws from. Run the study.")
     table, groups = pd.read_parquet(path), {}
     for label, rows in table.groupby(
         table.pop("group") if "group" in table else lambda _: "", sort=False

@@ -59,6 +59,8 @@ def test_the_step_follows_the_unit_and_outlasts_a_finer_reading(unit, origin, ot
         ([10.0] * 9 + [10.1], 0.1),
         ([100] * 9 + [103], 1),
         ([100] * 6, 1),
+        ([0] * 9 + [1], 1),
+        ([5] * 8 + [6, 5.49], 1),
         ([100.3 - 100.1] * 4 + [0.2] * 4 + [0.3], 0.1),
         ([3.3667] * 8 + [3.4, 3.3333], 1 / 30),
         ([1e9 + value for value in (*TIED, 10.2, 10.0)], 0.1),
@@ -78,6 +80,14 @@ def test_an_open_step_has_a_rival(others):
 )
 def test_the_step_of_counts(values, step):
     assert step_of(values, are_counts=True) == (step, 0)
+
+
+@pytest.mark.parametrize(
+    ("usual", "other"), [(0, 500), (250, 1000), (25, 75), (20, 2000), (10, 15)]
+)
+def test_two_round_values_leave_the_step_open(usual, other):
+    step, rival = step_of([usual] * 9 + [other])
+    assert (step, rival) == (1, np.gcd(usual, other))
 
 
 def test_a_lone_outlier_is_never_taken_for_a_large_step():

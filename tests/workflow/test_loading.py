@@ -9,6 +9,7 @@ from support.fits import CRABS
 
 import bayesmake
 from bayesmake.errors import UserError
+from bayesmake.posterior.inference_data import dataset
 
 
 def test_tables_are_dataframes(shipped):
@@ -46,6 +47,20 @@ def test_mistakes_name_the_choices(shipped, tmp_path):
         study["gardens"]
     with pytest.raises(UserError, match="has no results"):
         bayesmake.load(tmp_path)
-    shutil.copytree(shipped.results / "garden", tmp_path / "results/garden")
-    with pytest.raises(UserError, match="store has lost"):
-        bayesmake.load(tmp_path)["garden"].fit(n=20)
+
+
+@pytest.mark.parametrize("is_damaged", [True, False])
+def test_without_its_stored_chains_a_fit_gives_the_exported_draws(shipped, tmp_path, is_damaged):
+    shutil.copytree(shipped.results, tmp_path / "results")
+    for path in tmp_path.glob("results/.store/fits/*/*.h5"):
+        whole = path.read_bytes()
+        path.write_bytes(whole[:20_000] + bytes(4_000) + whole[24_000:])
+        if not is_damaged:
+            path.unlink()
+    found, intact = (bayesmake.load(it)["garden"].fit(n=20) for it in (tmp_path, shipped.folder))
+    assert list(found.children) == ["posterior"]
+    assert found["posterior"].to_dataset().equals(intact["posterior"].to_dataset())
+
+
+def test_a_variable_may_be_named_like_a_dimension():
+    assert list(dataset({"draw": np.ones((2, 3)), "chain": np.ones((2, 3))})) == ["draw_", "chain_"]

@@ -26,7 +26,6 @@ from bayesmake.models.base import OneColumnSpec, Parameter, whole_and_not_negati
 from bayesmake.models.conjugate import without_spread
 from bayesmake.models.parametric import Parametric, log_density
 from bayesmake.models.stan_problem import Rescaling, StanProblem, built_in_problem
-from bayesmake.models.stan_variables import LARGEST_INT
 from bayesmake.remarks import Remark
 from bayesmake.resources import STAN
 
@@ -202,7 +201,6 @@ class OneSampleSpec(OneColumnSpec):
         values = sample[self.column]
         if self.support == "counts":
             yield whole_and_not_negative(values, self.column)
-            yield BadCells(self.column, values > LARGEST_INT, f"at most {LARGEST_INT:,}")
         elif self.support == "positive":
             yield BadCells(self.column, values <= 0, "greater than 0")
 

@@ -50,7 +50,7 @@ def dataset(
 ) -> xr.Dataset:
     variables = {}
     for name, values in arrays.items():
-        own, plain = (labels or {}).get(name), name.replace("/", "_")
+        own, plain = (labels or {}).get(name), name.replace("/", "_") + "_" * (name in leading)
         dims = [*leading, *(f"{plain}_dim_{i}" for i in range(values.ndim - len(leading)))]
         coords: list[Any] = [np.arange(length) for length in values.shape]
         variables[plain] = xr.DataArray(

@@ -154,7 +154,7 @@ def _advice(row: Any, spec: Spec) -> str:
     if is_inward and not needs_logarithms:
         return "The model predicts values beyond any that were seen: look for a floor or a ceiling."
     if row.statistic == "spread" and not is_high and not needs_logarithms:
-        return "The rows vary less than the model expects: check its prior on the spread."
+        return "The rows vary less than the model allows: check its prior, or its likelihood."
     if not terms:
         remedy = "give the program a likelihood that allows for this"
     elif row.long_tail:

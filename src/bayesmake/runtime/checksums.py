@@ -31,8 +31,9 @@ def sha256(path: Path) -> str:
                 return known
     with path.open("rb") as file:
         found = hashlib.file_digest(file, "sha256").hexdigest()
-    if is_remembered:
+    # Only inside a study: `bayesmake.load` must leave no folder where it is called.
+    if is_remembered and CHECKSUMS.parent.is_dir():
         with suppress(OSError):
-            CHECKSUMS.mkdir(parents=True, exist_ok=True)
+            CHECKSUMS.mkdir(exist_ok=True)
             memo.write_text(json.dumps([stamp, found]))
     return found

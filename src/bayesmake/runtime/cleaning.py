@@ -26,8 +26,9 @@ def clean(config_files: list[Path], is_dry_run: bool) -> Iterator[str]:
         yield f"Downloads ({_size([STORE / 'downloads'])}) and {KEPT} ({_size([KEPT])}) stay."
         if unknown := [name for name in study.analyses if not _is_fitted(study, name, records)]:
             yield (
-                f"Nothing was freed: {listing(unknown[:5])} changed since the last run, so any "
-                "stored fit may be needed. Run `bayesmake run fits priors` first."
+                f"Nothing was freed: {listing(unknown[:5])} has Stan fits still to make, which the "
+                "store may hold. Run `bayesmake run fits priors`, and mend or remove any analysis "
+                "that stops with an error."
             )
             return
         used = {

@@ -17,7 +17,6 @@ STRAY = 0.2
 """The odds that a reading is finer than the instrument's step."""
 ROUND_BY_CHANCE = 0.1
 """The weight of a step whose only evidence is that the commonest reading is a round number."""
-ROUND_DIGITS = ("1", "2", "25", "5")
 PLAUSIBLE, CONVINCING = 0.1, 3.0
 
 
@@ -48,9 +47,10 @@ def infer_resolution(values: Array, counts: Array, are_counts: bool) -> Resoluti
         return Resolution(min(place, 10.0 ** max(len(str(int(abs(mode) * place))) - 3, 0)))
     # One gap alone may be an outlier's, so the grid must then pass through 0 as well.
     finest = int(np.gcd.reduce(gaps if len(gaps) > 1 else [*gaps, mode]))
-    if len(gaps) == 1 and abs(mode) < 10 * finest and str(finest).rstrip("0") not in ROUND_DIGITS:
-        # As likely a slipped decimal point or a doubled reading as one step.
-        return Resolution(place, finest * place if finest > 10 else 0)
+    if len(gaps) == 1 and abs(mode) < 10 * finest:
+        # As likely a slipped decimal point or a doubled reading as a step or two.
+        step, fine = finest * place, min(place, 1.0)
+        return Resolution(fine, step) if step >= 2.9 * fine else Resolution(step)
     decimals = (10**power for power in range(1, 16))
     round_steps = {step for step in decimals if mode % step == 0 and 10 * step <= abs(mode)}
     odds = {
@@ -82,13 +82,13 @@ def _odds(step: int, finest: int, mode: int, gaps: Array, tally: Array) -> float
     # Readings converted from another unit and rounded again miss their grid by a digit or so.
     slack = np.where(miss > 0, 1 + multiples, 0)
     is_on = (miss <= slack) & (10 * slack <= step) & (multiples > 0)
+    leading_digits = int(str(step).rstrip("0"))
     # Zero is on most grids that are nearly as coarse as the readings are large, or nearly on it.
-    is_on[-1] &= multiples[-1] >= 10 and 1000 * slack[-1] <= step
+    is_on[-1] &= multiples[-1] >= (2 if leading_digits == 1 else 10) and 1000 * slack[-1] <= step
     coincidences = np.log(step / (finest + 2 * slack[is_on])).sum()
     if mode and not is_on[-1]:
         # A grid that was shifted, as from Celsius to kelvin, may still be partly round.
         coincidences += math.log(math.gcd(step, mode) / math.gcd(finest, mode))
-    leading_digits = int(str(step).rstrip("0"))
     if is_on.sum() < 2:
         if not (is_on[-1] and leading_digits == 1):
             return 0
