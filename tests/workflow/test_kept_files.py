@@ -136,7 +136,9 @@ def test_a_job_refuses_an_input_that_is_edited_while_it_runs(built, monkeypatch)
 
 def test_a_large_file_is_read_again_only_after_a_change(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(checksums, "SETTLED_SECONDS", 0.02)
+    checksums.CHECKSUMS.parent.mkdir(parents=True)
+    monkeypatch.setattr(checksums, "COARSE_TICK", 0.02)
+    monkeypatch.setattr(checksums, "FINE_TICK", 0.02)
     reads, file_digest, path = [], hashlib.file_digest, Path("large")
     monkeypatch.setattr(hashlib, "file_digest", lambda *a: reads.append(a) or file_digest(*a))
     path.write_text("a" * 10**6)

@@ -11,8 +11,8 @@ from bayesmake.runtime.folders import CHECKSUMS
 
 SMALL_BYTES = 2**16
 """Reading a file of this size costs no more than looking up its checksum."""
-SETTLED_SECONDS = 2
-"""The coarsest tick of a file system's clock: a second write within it leaves no trace."""
+COARSE_TICK, FINE_TICK = 2, 0.05
+"""In seconds. A second write within one tick of a file system's clock leaves no trace."""
 
 
 def digest(value: Any) -> str:
@@ -23,7 +23,8 @@ def sha256(path: Path) -> str:
     status, memo = path.stat(), CHECKSUMS / digest(str(path))
     # A program can put the modification time back, but not the time of the last change.
     stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-    is_remembered = status.st_size > SMALL_BYTES and time.time() > status.st_ctime + SETTLED_SECONDS
+    tick = FINE_TICK if status.st_ctime_ns % 10**7 else COARSE_TICK
+    is_remembered = status.st_size > SMALL_BYTES and time.time() > status.st_ctime + tick
     if is_remembered:
         with suppress(OSError, ValueError):
             known_stamp, known = json.loads(memo.read_bytes())
