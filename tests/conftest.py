@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from filelock import FileLock
 from hypothesis import settings
@@ -33,3 +35,8 @@ def once(tmp_path_factory, worker_id):
 @pytest.fixture(scope="session")
 def shipped(once):
     return once("shipped", lambda study: study.as_shipped().run())
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the runs that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -65,7 +65,7 @@ def test_interrupts_kills_and_a_lost_snakemake_folder(study, clean):
     small(study)
     moments = [
         ("a/data/rows.arrow", signal.SIGINT),
-        ("a/fits/default/n-all/stan/chains", signal.SIGKILL),
+        (".store/fits", signal.SIGKILL),
         ("a/figures/data.svg", signal.SIGKILL),
     ]
     for path, how in moments:
