@@ -1,9 +1,8 @@
 """The registry of models. Only those that a study uses are imported."""
 
-from pkgutil import iter_modules, resolve_name
+from pkgutil import resolve_name
 from typing import Any
 
-from bayesmake.models import likelihoods
 from bayesmake.models.base import Spec
 
 MODELS = {
@@ -13,7 +12,6 @@ MODELS = {
     "student_t_totals": "student_t_totals:TotalsSpec",
     "binomial": "binomial:BinomialSpec",
     "poisson": "poisson:PoissonSpec",
-    **{it.name: f"likelihoods.{it.name}:Likelihood" for it in iter_modules(likelihoods.__path__)},
     "stan": "own_stan:OwnStanSpec",
 }
 

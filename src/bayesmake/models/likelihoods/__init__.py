@@ -1,1 +1,1 @@
-"""Each module here defines a `Likelihood`, and is a model under its own name."""
+"""Each module here defines a `Family`, which regressions choose by the name of the module."""

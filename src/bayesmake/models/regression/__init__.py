@@ -1,0 +1,1 @@
+"""Regression and partial pooling from a formula."""
