@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -55,16 +56,19 @@ class Draws:
         lengths = self.variables[name].shape[2:]
         return self.labels.get(name) or [[str(i + 1) for i in range(n)] for n in lengths]
 
-    @cached_property
-    def elements(self) -> Values:
-        """Each single number's (chain, draw), as tables name and order them: Stan's way."""
-        found = {}
+    def places(self) -> Iterator[tuple[str, str, tuple[int, ...]]]:
+        """Each single number's name, variable and index, as tables order them: Stan's way."""
         for name, values in self.variables.items():
             labels = self.labels_of(name)
             for index in (backwards[::-1] for backwards in np.ndindex(values.shape[:1:-1])):
                 inside = ",".join(labels[axis][at] for axis, at in enumerate(index))
-                found[f"{name}[{inside}]" if index else name] = values[:, :, *index]
-        return found
+                yield f"{name}[{inside}]" if index else name, name, index
+
+    @cached_property
+    def elements(self) -> Values:
+        """Each single number's (chain, draw)."""
+        variables: dict[str, Any] = self.variables
+        return {name: variables[of][:, :, *index] for name, of, index in self.places()}
 
     def pooled(self, most: int | None = None) -> Values:
         """The chains end to end, thinned to at most this many draws."""

@@ -51,7 +51,7 @@ def test_two_parameters_are_simulated_and_no_default_prior_has_a_bayes_factor():
 def test_no_bayes_factor_rests_on_a_prior_that_came_from_the_data(prior, with_factors):
     fit = stan_fit("student_t", Sample.of(y=Y), prior, column="y")
     texts = ["mu > 5", "sigma > 1", "nu > 20", "mu / sigma > 5"]
-    table = weigh_hypotheses(fit, texts, priors_of(fit), 100)
+    table = weigh_hypotheses(fit, texts, priors_of(fit), 4000)
     assert list(table.dropna(subset="bayes_factor")["hypothesis"]) == with_factors
 
 

@@ -1,7 +1,5 @@
 """Draws from one closed-form fit."""
 
-from functools import partial
-
 from bayesmake.posterior.draws_file import write_draws
 from bayesmake.runtime.inputs import the_fit
 from bayesmake.runtime.job import Job, run
@@ -9,8 +7,8 @@ from bayesmake.runtime.job import Job, run
 
 def main(job: Job) -> None:
     fit = the_fit(job)
-    draws = partial(fit.draws, size=job.settings["draws"])
-    write_draws(job.output("draws"), fit.sample.labels, draws, fit.case.sample.has_groups)
+    posterior = fit.posterior.with_size(job.settings["draws"])
+    write_draws(job.output("draws"), posterior, fit.sample.labels, fit.case.sample.has_groups)
 
 
 if __name__ == "__main__":

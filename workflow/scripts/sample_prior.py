@@ -1,7 +1,5 @@
 """Draws from one prior."""
 
-from functools import partial
-
 from bayesmake.models.abilities import PriorRunsOnStan
 from bayesmake.posterior.draws_file import write_draws
 from bayesmake.posterior.prior import load_prior, save_prior
@@ -15,8 +13,8 @@ def main(job: Job) -> None:
         groups = job.progress(range(len(case.sample.labels)), "groups")
         sampled = the_stan_engine(job).sample_prior(case, groups)
     save_prior(job.output("prior"), size, sampled)
-    draws = partial(load_prior(case, case.possible, job.output("prior")).draws, size=size)
-    write_draws(job.output("draws"), case.possible.rows.labels, draws, case.sample.has_groups)
+    prior = load_prior(case, case.possible, job.output("prior")).with_size(size)
+    write_draws(job.output("draws"), prior, case.possible.rows.labels, case.sample.has_groups)
 
 
 if __name__ == "__main__":

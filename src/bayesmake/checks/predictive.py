@@ -47,7 +47,7 @@ def simulated_checks(
     fit: Fit, model: Model[Any], posterior: Draws, prior: Distribution
 ) -> Iterator[pd.DataFrame]:
     rows, label = model.rows, model.label
-    for stage, draws in (("prior", prior.draws(label, REPLICATES)), ("posterior", posterior)):
+    for stage, draws in (("prior", prior.draws(label)), ("posterior", posterior)):
         if stage == "posterior" and isinstance(model, Simulates) and rows.size < FEWEST_ROWS:
             yield skipped(fit, rows, "posterior_predictive", "few rows")
             continue

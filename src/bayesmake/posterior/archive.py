@@ -1,7 +1,7 @@
 """The file that holds one group's chains. Later stages read only what they need of it."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,16 +45,22 @@ def read_note(path: Path) -> dict[str, Any]:
         return json.loads(file["header"][()])["note"]
 
 
-def read_chains(path: Path) -> Chains:
+def open_chains(path: Path) -> Chains:
+    """With every array left on disk."""
     file = h5py.File(path, locking=False)
     header = json.loads(file["header"][()])
     variables, pointwise, statistics, convergence = (
         {name: file[f"{part}.{index}"] for index, name in enumerate(names)}
         for part, names in enumerate(header["names"])
     )
+    return Chains(Draws(variables, header["labels"], pointwise), statistics, convergence)
 
-    def loaded(arrays: Values) -> Values:
-        return {name: stored[()] for name, stored in arrays.items()}
 
-    draws = Draws(loaded(variables), header["labels"], pointwise)
-    return Chains(draws, loaded(statistics), loaded(convergence))
+def read_chains(path: Path) -> Chains:
+    chains = open_chains(path)
+    draws = replace(chains.draws, variables=loaded(chains.draws.variables))
+    return Chains(draws, loaded(chains.statistics), loaded(chains.convergence))
+
+
+def loaded(arrays: Values) -> Values:
+    return {name: stored[()] for name, stored in arrays.items()}

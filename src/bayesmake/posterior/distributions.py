@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from bayesmake.arrays import Values
 from bayesmake.draws import Draws
 from bayesmake.models.conjugate import ClosedForm
-from bayesmake.posterior.archive import Chains, read_chains
+from bayesmake.posterior.archive import Chains, loaded, open_chains, read_chains
 from bayesmake.remarks import Remark
 from bayesmake.streams import Stream
 
@@ -39,8 +39,17 @@ class Outcome:
 
 class Distribution(ABC):
     @abstractmethod
-    def draws(self, label: str, size: int) -> Draws | None:
-        """One group's, if it has any. `size` is how many, unless a sampler has fixed that."""
+    def draws(self, label: str) -> Draws | None:
+        """One group's, if it has any."""
+
+    def with_size(self, size: int) -> Self:
+        """Giving this many draws, if it makes them on demand."""
+        return self
+
+    def names(self, label: str) -> list[str]:
+        """Of the group's elements, at less cost than its draws."""
+        draws = self.with_size(1).draws(label)
+        return list(draws.elements) if draws else []
 
     def convergence(self, label: str) -> Values:
         return {}
@@ -55,12 +64,16 @@ class Exact(Distribution):
     positions: dict[str, int]
     """Of each group's label, in the form's arrays."""
     streams: Callable[[str], Stream]
+    size: int = 4_000
 
     def of_group(self, label: str) -> ClosedForm:
         return self.form.select([self.positions[label]])
 
-    def draws(self, label: str, size: int) -> Draws:
-        return Draws.independent(self.of_group(label).draw(self.streams(label).rng(), size))
+    def draws(self, label: str) -> Draws:
+        return Draws.independent(self.of_group(label).draw(self.streams(label).rng(), self.size))
+
+    def with_size(self, size: int) -> Self:
+        return replace(self, size=size)
 
 
 @dataclass(frozen=True)
@@ -73,12 +86,19 @@ class Sampled(Distribution):
         file = self.outcomes[label].chains
         return read_chains(self.study / file) if file else None
 
-    def draws(self, label: str, size: int = 0) -> Draws | None:
-        chains = self.chains(label) if self.outcomes[label].status == "ok" else None
-        return chains.draws if chains else None
+    def draws(self, label: str) -> Draws | None:
+        return read_chains(file).draws if (file := self._sound_file(label)) else None
+
+    def names(self, label: str) -> list[str]:
+        file = self._sound_file(label)
+        return [name for name, *_ in open_chains(file).draws.places()] if file else []
 
     def convergence(self, label: str) -> Values:
-        return chains.convergence if (chains := self.chains(label)) else {}
+        return loaded(open_chains(file).convergence) if (file := self._sound_file(label)) else {}
+
+    def _sound_file(self, label: str) -> Path | None:
+        outcome = self.outcomes[label]
+        return self.study / outcome.chains if outcome.chains and outcome.status == "ok" else None
 
     def why_absent(self, label: str) -> list[Remark]:
         return self.outcomes[label].remarks
@@ -88,7 +108,7 @@ class Sampled(Distribution):
 class Absent(Distribution):
     why: Remark
 
-    def draws(self, label: str, size: int) -> None:
+    def draws(self, label: str) -> None:
         return None
 
     def why_absent(self, label: str) -> list[Remark]:

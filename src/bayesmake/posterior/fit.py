@@ -52,7 +52,7 @@ class Fit:
     @cached_property
     def parameters(self) -> list[str]:
         """Groups of a user's own program may differ in the lengths of their vectors."""
-        each = (name for label in self.sample.labels for name in self.draws(label).elements)
+        each = (name for label in self.sample.labels for name in self.posterior.names(label))
         return list(self.case.spec.parameters() or dict.fromkeys(each))
 
     @property
@@ -63,7 +63,7 @@ class Fit:
 
     def draws(self, label: str, size: int = 4_000) -> Draws:
         """Of a group that has estimates."""
-        found = self.posterior.draws(label, size)
+        found = self.posterior.with_size(size).draws(label)
         assert found
         return found
 

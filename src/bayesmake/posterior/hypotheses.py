@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,30 +42,25 @@ Weigher = Callable[[Hypothesis, Model[Any], Draws], Evidence | None]
 def weigh_hypotheses(
     fit: Fit, texts: list[str], prior: Distribution, size: int, own_way: Weigher | None = None
 ) -> pd.DataFrame:
-    parts = []
-    for hypothesis in map(Hypothesis, texts if fit.sample.labels else []):
+    hypotheses = [Hypothesis(text) for text in texts] if fit.sample.labels else []
+    for hypothesis in hypotheses:
         for name in hypothesis.parameters:
             if name not in fit.parameters:
                 problem = not_among(name, fit.parameters, "parameter")
                 raise UserError(f"hypotheses: in '{hypothesis.text}', {problem}")
+    is_exact = isinstance(fit.posterior, Exact)
+    drawn = [it for it in hypotheses if not is_exact or it.cut_points() is None]
+    evidence = _of_each_group(fit, drawn, prior.with_size(size), size, own_way)
+    parts = []
+    for hypothesis in hypotheses:
         cuts = hypothesis.cut_points()
         if isinstance(fit.posterior, Exact) and cuts is not None:
             after = _closed_form(hypothesis, cuts, fit.posterior.form)
             found = pd.DataFrame(
-                {
-                    "mcse": 0.0,
-                    "basis": "closed form",
-                    "prior_probability": np.nan,
-                    "prior_mcse": 0.0,
-                },
-                index=range(len(after[0])),
+                [Evidence(np.nan, 0.0, "closed form", np.nan, 0.0)] * len(after[0])
             )
         else:
-            found = pd.DataFrame(
-                (own_way and own_way(hypothesis, model, draws))
-                or _from_draws(hypothesis, draws, prior.draws(model.label, size))
-                for model, draws in fit.groups(size)
-            )
+            found = pd.DataFrame(evidence[hypothesis.text])
             after = _both_sides(found["probability"])
         if isinstance(prior, Exact) and cuts is not None:
             before, found["prior_mcse"] = _closed_form(hypothesis, cuts, prior.form), 0.0
@@ -90,6 +86,20 @@ def weigh_hypotheses(
             )
         )
     return by_group(stacked(parts, COLUMNS), fit.sample)
+
+
+def _of_each_group(
+    fit: Fit, hypotheses: list[Hypothesis], prior: Distribution, size: int, own_way: Weigher | None
+) -> dict[str, list[Evidence]]:
+    """By the hypothesis's text. A group's draws are read once, and its prior's once at most."""
+    by_text = {hypothesis.text: hypothesis for hypothesis in hypotheses}
+    found: dict[str, list[Evidence]] = {text: [] for text in by_text}
+    for model, draws in fit.groups(size) if hypotheses else ():
+        prior_draws = cache(partial(prior.draws, model.label))
+        for text, hypothesis in by_text.items():
+            own = own_way(hypothesis, model, draws) if own_way else None
+            found[text].append(own or _from_draws(hypothesis, draws, prior_draws()))
+    return found
 
 
 def _closed_form(hypothesis: Hypothesis, cuts: Array, form: ClosedForm) -> tuple[Array, Array]:

@@ -1,10 +1,10 @@
 """A case's prior: in closed form, drawn directly, or sampled by Stan and listed in prior.json."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from bayesmake.draws import Draws
 from bayesmake.models.abilities import PriorRunsOnStan, Simulates
@@ -22,12 +22,15 @@ class Simulated(Distribution):
     case: Case
     size: int
 
-    def draws(self, label: str, size: int) -> Draws:
+    def draws(self, label: str) -> Draws:
         model = self.case.model.group(self.case.sample.positions[label])
         assert isinstance(model, Simulates)
         return Draws.independent(
             model.draw_prior(self.case.stream("prior", label).rng(), self.size)
         )
+
+    def with_size(self, size: int) -> Self:
+        return replace(self, size=size)
 
 
 def save_prior(path: Path, size: int, outcomes: dict[str, Outcome]) -> None:

@@ -13,7 +13,8 @@ from bayesmake.runtime.job import Job
 def the_case(job: Job) -> Case:
     """It is an error if no group can be fitted."""
     case = Case.of(job.settings["case"], Sample.load(job.input("rows")))
-    if all(case.obstacles) and (first := case.obstacles[0]):
+    obstacles = (model.obstacles()[0] for model in case.model.groups())
+    if (first := next(obstacles)) and all(obstacles):
         raise UserError("No group can be fitted. " * case.sample.has_groups + describe([first]))
     return case
 

@@ -11,7 +11,7 @@ from bayesmake.arrays import Values
 from bayesmake.config.sampling import Gate, Sampler
 from bayesmake.engines.stan.console import Refused
 from bayesmake.engines.stan.gate import Verdict, sample_with_retries
-from bayesmake.engines.stan.key import fit_key
+from bayesmake.engines.stan.key import fit_key, program_key
 from bayesmake.engines.stan.program import Program
 from bayesmake.engines.stan.sampler import Stan
 from bayesmake.models.abilities import PriorRunsOnStan, RunsOnStan
@@ -49,15 +49,19 @@ class StanEngine:
         return Stan(self.snapshot, self.threads, self.say)
 
     @cached_property
-    def _program(self) -> tuple[Program, str]:
-        return Program.load(self.snapshot), json.loads(self.snapshot.read_bytes())["cmdstan"]
+    def _cmdstan(self) -> str:
+        return json.loads(self.snapshot.read_bytes())["cmdstan"]
+
+    @cached_property
+    def _program_key(self) -> str:
+        return program_key(Program.load(self.snapshot), self._cmdstan)
 
     def fit(self, case: Case, groups: Iterable[int] | None = None) -> Fit:
         outcomes = {}
         for index in range(len(case.sample.labels)) if groups is None else groups:
             model = case.model.group(index)
             assert isinstance(model, RunsOnStan)
-            if obstacle := case.obstacles[index]:
+            if obstacle := model.obstacles()[0]:
                 outcomes[model.label] = Outcome("skipped", [obstacle])
             else:
                 outcomes[model.label] = self._stored(model.stan_problem(), case, model.label)
@@ -87,14 +91,14 @@ class StanEngine:
         self, problem: StanProblem, case: Case, label: str, stage: str = "posterior"
     ) -> Outcome:
         # No name but the group's enters the seed, so that a renamed fit is the same fit.
-        stream, (program, cmdstan) = Stream((case.seed, stage, label)), self._program
+        stream, cmdstan = Stream((case.seed, stage, label)), self._cmdstan
 
         def sample(path: Path) -> None:
             tell = self.on_retry if stage == "posterior" and not label else None
             found = sample_with_retries(self._stan, problem, self.sampler, self.gate, stream, tell)
             write_chains(path, found.chains, _outcome(found, cmdstan).record())
 
-        key = fit_key(program, cmdstan, problem, self.sampler, self.gate, stream)
+        key = fit_key(self._program_key, problem, self.sampler, self.gate, stream)
         try:
             path = self.store.obtain(key, sample)
         except Refused as refusal:

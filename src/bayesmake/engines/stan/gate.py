@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from arviz_stats.base import array_stats
 
-from bayesmake.arrays import Values, standardised
+from bayesmake.arrays import Array, Values, in_blocks
 from bayesmake.config.sampling import Gate, Sampler
 from bayesmake.engines.stan.console import Refused
 from bayesmake.engines.stan.sampler import Stan
+from bayesmake.maths.convergence import rank_diagnostics
 from bayesmake.models.stan_problem import StanProblem
 from bayesmake.posterior.archive import Chains
 from bayesmake.remarks import Remark, remark
@@ -42,28 +43,22 @@ class Verdict:
 
 
 def convergence(draws: Values) -> Values:
-    """NaN for a quantity that is constant or not finite."""
-    table = np.full((3, len(draws)), np.nan)
-    for index, values in enumerate(draws.values()):
-        if np.isfinite(values).all() and np.ptp(values) > 0:
-            unitless = standardised(values)
-            with np.errstate(all="ignore"):
-                table[:, index] = (
-                    array_stats.rhat(unitless),
-                    array_stats.ess(unitless, method="bulk"),
-                    array_stats.ess(unitless, method="tail", prob=(0.05, 0.95)),
-                )
-    return dict(zip(("rhat", "ess_bulk", "ess_tail"), table, strict=True))
+    return in_blocks(rank_diagnostics, draws)
+
+
+def _extremes(draws: Array) -> Values:
+    return {"least": draws.min(axis=(1, 2)), "most": draws.max(axis=(1, 2))}
 
 
 def judge(run: Chains, gate: Gate) -> tuple[dict[str, Any], list[Remark]]:
     """The run's worst figures, and each symptom of failure."""
     draws, measures = run.draws.elements, run.convergence
     names = np.array(list(draws))
-    broken = np.array([not np.isfinite(values).all() for values in draws.values()])
-    # A quantity that is constant by construction, up to rounding, has nothing to converge.
-    moving = ~broken & [np.ptp(v) > 1e-15 * np.abs(v).max() for v in draws.values()]
+    least, most = in_blocks(_extremes, draws).values()
+    broken = ~(np.isfinite(least) & np.isfinite(most))
     with np.errstate(all="ignore"):
+        # A quantity that is constant by construction, up to rounding, has nothing to converge.
+        moving = ~broken & (most - least > 1e-15 * np.maximum(most, -least))
         bfmi = float(np.min(array_stats.bfmi(run.statistics["energy__"])))
     rhat, bulk, tail = (measures[name][moving] for name in ("rhat", "ess_bulk", "ess_tail"))
     figures = {

@@ -15,15 +15,26 @@ from bayesmake.posterior.archive import FORMAT_VERSION
 from bayesmake.resources import PACKAGE
 from bayesmake.streams import Stream
 
-SHAPING_CODE = ("engines/stan/gate.py", "engines/stan/sampler.py", "models/stan_problem.py")
+SHAPING_CODE = (
+    "engines/stan/gate.py",
+    "engines/stan/sampler.py",
+    "maths/convergence.py",
+    "models/stan_problem.py",
+)
 """A model's own code is not among these: it reaches Stan only through the problem."""
 
 
-def fit_key(
-    program: Program, cmdstan: str, problem: StanProblem, sampler: Sampler, gate: Gate, seed: Stream
-) -> str:
+def program_key(program: Program, cmdstan: str) -> str:
+    """The part of the key that all of a program's fits share."""
+    return _checksum([FORMAT_VERSION, _code(), program.code(), cmdstan])
+
+
+def fit_key(program: str, problem: StanProblem, sampler: Sampler, gate: Gate, seed: Stream) -> str:
     settings = [sampler.model_dump(), gate.model_dump(), seed.stan_seed()]
-    parts = [FORMAT_VERSION, _code(), program.code(), cmdstan, vars(problem), settings]
+    return _checksum([program, vars(problem), settings])
+
+
+def _checksum(parts: list[Any]) -> str:
     return hashlib.sha256(json.dumps(parts, default=_numbers).encode()).hexdigest()[:32]
 
 

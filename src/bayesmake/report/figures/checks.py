@@ -29,7 +29,7 @@ def _predictive(results: FigureData, stage: str, colour: str) -> Drawn:
     cells, why = [], "The prior is improper or was not sampled, so it predicts no data."
     for view in results.one_view_per_prior(group):
         label = view.model.label
-        draws = results.prior(view).draws(label, 500) if stage == "prior" else view.draws
+        draws = results.prior(view).with_size(500).draws(label) if stage == "prior" else view.draws
         rng = view.fit.case.stream("figure", label).rng()
         found = replicates_of(view.model, draws, rng, REPLICATES) if draws else {}
         if isinstance(found, list):

@@ -75,7 +75,7 @@ class GroupFit:
         if isinstance(source, Exact):
             marginals = source.of_group(self.model.label).marginals()
             return {name: Curve(marginal) for name, marginal in marginals.items()}
-        draws = source.draws(self.model.label, EXACT_DRAWS)
+        draws = source.with_size(EXACT_DRAWS).draws(self.model.label)
         return {name: Curve(values) for name, values in draws.elements.items()} if draws else {}
 
     @cached_property
