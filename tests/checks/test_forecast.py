@@ -60,7 +60,9 @@ def test_a_futures_interval_is_the_quadratures(y):
     model = student_t(y).density
     start, step = (y[0], np.std(y) + 0.02, 10), 2 * model.columns[0].half_step
     (mu,), _, _ = importance_draws(model, start, 4000, np.random.default_rng(1))
-    ends = student_t_interval(y, model.total_mean, model.total_sd, model.sigma_scales[0], step)
+    ends = student_t_interval(
+        y, model.total_mean, model.total_sd, model.sigma_priors[0].scale, step
+    )
     assert np.mean(mu < ends[:, None], axis=1) == pytest.approx(
         [0.025, 0.975], abs=4.5 * np.sqrt(0.025 * 0.975 / 4000)
     )

@@ -38,7 +38,7 @@ def test_it_fires_on_a_strong_prior_and_not_on_a_weak_one():
 def test_draws_match_arviz_and_fire_on_a_strong_prior():
     fit = stan_fit("student_t", Sample.of(y=CRABS), {"mu": {"mean": 28, "sd": 1}}, column="y")
     draws = {name: values.ravel() for name, values in fit.draws("").variables.items()}
-    scale = fit.model.density.sigma_scales[0]
+    scale = fit.model.density.sigma_priors[0].scale
     log_prior = stats.norm.logpdf(draws["mu"], 28, 1) + stats.t.logpdf(draws["sigma"], 3, 0, scale)
     row = checks_of(fit).query("check == @CHECK and subject == 'mu'").iloc[0]
     assert row.value == pytest.approx(by_arviz(draws["mu"], log_prior), rel=0.01)

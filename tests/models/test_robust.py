@@ -129,7 +129,9 @@ def test_student_t_treats_tied_readings_as_rounded():
 
 def oracle_interval(y, step):
     model = student_t(y).density
-    return student_t_interval(y, model.total_mean, model.total_sd, model.sigma_scales[0], step)
+    return student_t_interval(
+        y, model.total_mean, model.total_sd, model.sigma_priors[0].scale, step
+    )
 
 
 @pytest.mark.parametrize(

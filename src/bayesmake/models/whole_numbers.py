@@ -89,7 +89,7 @@ class _Integrator:
     def __init__(self, model: Density, sigma: Array, nu: Array) -> None:
         self.model = model
         self.sigma_ranges = [_widened(np.log(values)) for values in sigma]
-        self.nu_range = _widened(np.log(np.maximum(nu - model.nu_min, 1e-9)))
+        self.nu_range = _widened(np.log(np.maximum(nu - model.nu_prior.lower, 1e-9)))
 
     def log_masses(self, counts: Array) -> Array:
         model = self.model
@@ -103,8 +103,8 @@ class _Integrator:
 
         def over_counts(log_excess: Array, _: Array) -> Array:
             nonlocal joint
-            nu = model.nu_min + np.exp(log_excess[0])
-            joint = of_total[:, None] + model.log_prior_of_nu(nu) + log_excess[0]
+            nu = model.nu_prior.lower + np.exp(log_excess[0])
+            joint = of_total[:, None] + model.nu_prior.log_density(nu) + log_excess[0]
             for column, (values, which) in enumerate(expected):
                 joint += self._over_sigma(column, values, nu)[which]
             return _log_sum(joint.T)[None]
@@ -119,7 +119,7 @@ class _Integrator:
         def integrand(log_sigma: Array, which: Array) -> Array:
             sigma = np.exp(log_sigma)
             likelihood = readings.log_likelihood(at_expected[which], sigma, at_nu[which])
-            return likelihood + self.model.log_prior_of_sigma(column, sigma) + log_sigma
+            return likelihood + self.model.sigma_priors[column].log_density(sigma) + log_sigma
 
         # The further the expected value is from the readings, the larger sigma must be.
         misfit = np.maximum(np.abs(at_expected - readings.median) - readings.half_step, 0)

@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -58,8 +58,8 @@ class Ledger:
 
     def __init__(self, settings: Callable[[str, dict[str, str]], str | None]) -> None:
         self._settings = settings
-        self._current: dict[str, bool] = {}
-        self._edited: dict[str, bool] = {}
+        # Each ledger remembers its own verdicts, and a later one looks afresh.
+        self.is_current, self.is_edited = cache(self._is_current), cache(self._is_edited)
 
     @cached_property
     def records(self) -> dict[str, Record]:
@@ -73,25 +73,20 @@ class Ledger:
             outputs.setdefault(digest([record["step"], record["wildcards"]]), []).append(output)
         return outputs
 
-    def is_current(self, output: str) -> bool:
+    def _is_current(self, output: str) -> bool:
         """Of what the job wrote. An edit since then has not reached anything made from it."""
-        if output not in self._current:
-            record = self.records.get(output, {})
-            self._current[output] = (
-                "sha256" in record
-                and record["settings"]
-                == digest(self._settings(record["step"], record["wildcards"]))
-                and all(
-                    self.is_current(path) and self.records[path]["key"] == key
-                    for path, key in record["inputs"].items()
-                )
+        record = self.records.get(output, {})
+        return (
+            "sha256" in record
+            and record["settings"] == digest(self._settings(record["step"], record["wildcards"]))
+            and all(
+                self.is_current(path) and self.records[path]["key"] == key
+                for path, key in record["inputs"].items()
             )
-        return self._current[output]
+        )
 
-    def is_edited(self, output: str) -> bool:
-        if output not in self._edited:
-            self._edited[output] = is_foreign(Path(output), self.records[output])
-        return self._edited[output]
+    def _is_edited(self, output: str) -> bool:
+        return is_foreign(Path(output), self.records[output])
 
     def is_sound(self, output: str) -> bool:
         return self.is_current(output) and not self.is_edited(output)

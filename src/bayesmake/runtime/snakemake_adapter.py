@@ -16,7 +16,7 @@ import logging
 import math
 import sys
 from collections.abc import Callable, Container, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -163,10 +163,8 @@ class Execution:
         self._workflow._onsuccess = lambda log: (onerror if has_failed() else onsuccess)(log)
         settings = self._arguments["executor_settings"]
         polls_squeue = getattr(settings, "status_command", None) == "squeue"
-        with ExitStack() as patches:
-            patches.enter_context(announced("remove_existing_output"))
-            patches.enter_context(announced("cleanup"))
-            patches.enter_context(_slurm_jobs_never_lost(steps) if polls_squeue else nullcontext())
+        polling = _slurm_jobs_never_lost(steps) if polls_squeue else nullcontext()
+        with announced("remove_existing_output"), announced("cleanup"), polling:
             try:
                 self._execute(**self._arguments)
             except WorkflowError as error:

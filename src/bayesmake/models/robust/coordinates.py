@@ -4,13 +4,11 @@ They only change how fast the sampler moves. The program applies their Jacobian,
 here costs time and never changes the posterior.
 """
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
 from bayesmake.arrays import Array
 from bayesmake.models.robust.density import Density
+from bayesmake.models.stan_problem import Rescaling, StanProblem, built_in_problem
 
 NODES, SHARES = np.polynomial.legendre.leggauss(14)
 WORKING_NU = 3.5
@@ -18,17 +16,8 @@ FEW_ROWS = 15
 """Up to here sigma is so uncertain that the unknowns' spread must follow it."""
 
 
-@dataclass(frozen=True)
-class Coordinates:
-    """x = centre + basis @ z, and sigma = units * the program's sigma."""
-
-    centre: Array
-    basis: Array
-    units: Array
-    stan_data: dict[str, Any]
-
-
-def coordinates(model: Density) -> Coordinates:
+def stan_problem(model: Density, names: list[str]) -> StanProblem:
+    """x = centre + basis @ z, and sigma = units * the program's sigma. `names` ends with nu."""
     centre, precision, units, information = rough_posterior(model)
     basis = np.linalg.cholesky(np.linalg.inv(precision))
     effects, expected = model.effects @ basis, model.effects @ centre
@@ -65,11 +54,11 @@ def coordinates(model: Density) -> Coordinates:
         "effect": effects / units[:, None],
         "total_offset": (centre.sum() - model.total_mean) / model.total_sd,
         "total_effect": basis.sum(axis=0) / model.total_sd,
-        "sigma_df": model.sigma_df,
-        "sigma_scale": model.sigma_scales / units,
-        "nu_shape": model.nu_shape,
-        "nu_rate": model.nu_rate,
-        "nu_min": model.nu_min,
+        "sigma_df": model.sigma_priors[0].df,
+        "sigma_scale": np.array([prior.scale for prior in model.sigma_priors]) / units,
+        "nu_shape": model.nu_prior.shape,
+        "nu_rate": model.nu_prior.rate,
+        "nu_min": model.nu_prior.lower,
         "sigma_step": np.where(half_steps > 0, 0.5, max(np.sqrt(0.7 / n), 0.05)),
         "P": len(loading),
         "loading": loading.tolist(),
@@ -81,7 +70,17 @@ def coordinates(model: Density) -> Coordinates:
         "node": (NODES + 1) / 2,
         "share": SHARES / 2,
     }
-    return Coordinates(centre, basis, units, data)
+    bound = "not negative" if model.are_counts else "identity"
+    x = [Rescaling("z", row, at, bound) for row, at in zip(basis, centre, strict=True)]
+    sigma = [Rescaling("sigma", row) for row in np.diag(units)]
+    is_near_boundary = any(np.linalg.norm(normal) > 0.2 for normal, _, _ in boundaries)
+    return built_in_problem(
+        data,
+        dict(zip(names, [*x, *sigma, Rescaling("nu", 1)], strict=True)),
+        adapt_delta=0.95 if n <= FEW_ROWS or is_near_boundary else 0.8,
+        # With more rows, sigma and nu become correlated.
+        metric="dense_e" if n > 60 else "diag_e",
+    )
 
 
 def rough_posterior(model: Density) -> tuple[Array, Array, Array, Array]:

@@ -2,8 +2,7 @@
 
 column c ~ StudentT(nu, (effects @ x)[c], sigma[c])
 x: flat, times Normal(sum(x) | total_mean, total_sd); for counts, x >= 0
-sigma[c] ~ half-StudentT(sigma_df, 0, sigma_scales[c])
-nu ~ Gamma(nu_shape, nu_rate), nu >= nu_min
+sigma[c] ~ sigma_priors[c]    nu ~ nu_prior
 """
 
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ import numpy as np
 import scipy
 
 from bayesmake.arrays import Array
+from bayesmake.models.positive_priors import Gamma, HalfT
 from bayesmake.models.robust.readings import Readings
 
 
@@ -24,25 +24,15 @@ class Density:
     are_counts: bool
     total_mean: float
     total_sd: float
-    sigma_df: float
-    sigma_scales: Array
-    nu_shape: float
-    nu_rate: float
-    nu_min: float
+    sigma_priors: list[HalfT]
+    nu_prior: Gamma
 
     def log_prior_of_total(self, total: Array) -> Array:
         return -(((total - self.total_mean) / self.total_sd) ** 2) / 2
 
-    def log_prior_of_sigma(self, column: int, sigma: Array) -> Array:
-        squared = (sigma / self.sigma_scales[column]) ** 2
-        return -(self.sigma_df + 1) / 2 * np.log1p(squared / self.sigma_df)
-
-    def log_prior_of_nu(self, nu: Array) -> Array:
-        return (self.nu_shape - 1) * np.log(nu) - self.nu_rate * nu
-
     def log_prior(self, x: Array, sigma: Array) -> Array:
         """Of all but nu. x and sigma have a row for each element."""
-        of_scales = sum(map(self.log_prior_of_sigma, range(len(sigma)), sigma))
+        of_scales = sum(map(HalfT.log_density, self.sigma_priors, sigma))
         return self.log_prior_of_total(x.sum(axis=0)) + of_scales
 
     def log_likelihood(self, x: Array, sigma: Array, nu: Array) -> Array:
@@ -51,7 +41,7 @@ class Density:
 
     def log_density(self, x: Array, sigma: Array, nu: Array) -> Array:
         """Of the posterior, up to a constant."""
-        total = self.log_prior(x, sigma) + self.log_prior_of_nu(nu)
+        total = self.log_prior(x, sigma) + self.nu_prior.log_density(nu)
         total += self.log_likelihood(x, sigma, nu)
         return np.where((x < 0).any(axis=0), -np.inf, total) if self.are_counts else total
 
@@ -64,19 +54,8 @@ class Density:
 
     def draw_prior(self, rng: np.random.Generator, size: int) -> tuple[Array, Array, Array]:
         """x and sigma, with a row for each element, and nu."""
-        shape = (len(self.columns), size)
-        sigma = self.sigma_scales[:, None] * np.abs(rng.standard_t(self.sigma_df, shape))
-        return self._draw_unknowns(rng, size), sigma, self._draw_nu(rng, size)
-
-    def _draw_nu(self, rng: np.random.Generator, size: int) -> Array:
-        kept = scipy.special.gammaincc(self.nu_shape, self.nu_rate * self.nu_min)
-        if kept < 0.5:
-            levels = kept * (1 - rng.random(size))
-            return scipy.special.gammainccinv(self.nu_shape, levels) / self.nu_rate
-        nu = np.zeros(size)
-        while (low := nu <= self.nu_min).any():
-            nu[low] = rng.gamma(self.nu_shape, 1 / self.nu_rate, low.sum())
-        return nu
+        sigma = np.array([prior.draw(rng, size) for prior in self.sigma_priors])
+        return self._draw_unknowns(rng, size), sigma, self.nu_prior.draw(rng, size)
 
     def _draw_unknowns(self, rng: np.random.Generator, size: int) -> Array:
         if not self.are_counts:

@@ -22,9 +22,9 @@ def importance_draws(
     model: Density, start: Parameters, wanted: int, rng: np.random.Generator
 ) -> Parameters | None:
     """x, sigma and nu, worth `wanted` independent draws; None if no proposal fits."""
-    kinds, n = model.effects.shape[1], model.columns[0].n
+    kinds, n, least_nu = model.effects.shape[1], model.columns[0].n, model.nu_prior.lower
     x, sigma, nu = (np.ravel(part) for part in start)
-    centre = np.concatenate([x, np.log(sigma), np.log(nu - model.nu_min + 1e-9)])
+    centre = np.concatenate([x, np.log(sigma), np.log(nu - least_nu + 1e-9)])
     root = scipy.linalg.block_diag(
         np.linalg.cholesky(np.linalg.inv(rough_posterior(model)[1])),
         np.diag([*(1 if c.half_step else n**-0.5 for c in model.columns), min(1, 30 * n**-0.5)]),
@@ -41,7 +41,7 @@ def importance_draws(
         return z, points, np.nan_to_num(log_target - log_proposal, nan=-1e300, neginf=-1e300)
 
     def natural(points: Array) -> Parameters:
-        return points[:kinds], np.exp(points[kinds:-1]), model.nu_min + np.exp(points[-1])
+        return points[:kinds], np.exp(points[kinds:-1]), least_nu + np.exp(points[-1])
 
     size = BATCH * max(1, len(centre) // 3)
     for passed in range(MOST_ROUNDS):
@@ -56,11 +56,8 @@ def importance_draws(
         root = root @ np.linalg.cholesky(np.cov(z, aweights=weights) + 1e-6 * np.eye(len(z)))
         if power < 1:
             continue
-        share, points, log_weights = (
-            _effective(log_weights) / size,
-            np.empty((len(z), 0)),
-            np.empty(0),
-        )
+        share = _effective(log_weights) / size
+        points, log_weights = np.empty((len(z), 0)), np.empty(0)
         for _ in range(MOST_BATCHES):
             _, more, their_weights = propose(int(0.6 * wanted / share))
             points, log_weights = np.hstack([points, more]), np.append(log_weights, their_weights)

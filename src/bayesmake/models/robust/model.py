@@ -12,12 +12,13 @@ from bayesmake.arrays import Array, Values
 from bayesmake.draws import Draws
 from bayesmake.models.abilities import Replicates
 from bayesmake.models.parametric import MOST_REPLICATED_ROWS, ROWS_AT_ONCE, Parametric
-from bayesmake.models.robust.coordinates import FEW_ROWS, coordinates
+from bayesmake.models.positive_priors import Gamma, HalfT
+from bayesmake.models.robust.coordinates import stan_problem
 from bayesmake.models.robust.density import Density
 from bayesmake.models.robust.importance import importance_draws
 from bayesmake.models.robust.readings import Readings
 from bayesmake.models.robust.spec import LocationPrior, RobustSpec, ScalePrior, for_column
-from bayesmake.models.stan_problem import Rescaling, StanProblem, built_in_problem
+from bayesmake.models.stan_problem import StanProblem
 from bayesmake.remarks import Remark, remark
 
 MOST_ROUNDED_GROWTH = 1_000
@@ -55,19 +56,10 @@ class Robust(Parametric[AnyRobustSpec]):
             mean, sd = (to_counts @ [y.mean() for y in self.observed().values()]).sum(), location.sd
         else:
             mean, sd = location.mean, location.sd
-        stated = [for_column(prior.sigma.scale, name) for name in self.readings]
-        return Density(
-            columns,
-            effects,
-            self.spec.are_counts,
-            float(mean),
-            float(sd),
-            prior.sigma.df,
-            np.array([scale or default for scale, default in zip(stated, wide, strict=True)]),
-            prior.nu.shape,
-            prior.nu.rate,
-            prior.nu.min,
-        )
+        scales = (for_column(prior.sigma.scale, name) for name in self.readings)
+        sigma = [HalfT(prior.sigma.df, s or float(w)) for s, w in zip(scales, wide, strict=True)]
+        nu = Gamma(prior.nu.shape, prior.nu.rate, prior.nu.min)
+        return Density(columns, effects, self.spec.are_counts, float(mean), float(sd), sigma, nu)
 
     def named(self, x: Array, sigma: Array, nu: Array) -> Values:
         names = [*self.spec.unknowns(), *self.spec.scales(), "nu"]
@@ -80,13 +72,11 @@ class Robust(Parametric[AnyRobustSpec]):
         return x, sigma, values["nu"]
 
     def noise_equations(self) -> list[str]:
-        prior = self.density
+        nu = self.density.nu_prior
+        scales = zip(self.spec.scales(), self.density.sigma_priors, strict=True)
         return [
-            *(
-                f"{name} ~ half-StudentT({prior.sigma_df:g}, 0, scale {scale:.6g})"
-                for name, scale in zip(self.spec.scales(), prior.sigma_scales, strict=True)
-            ),
-            f"nu ~ Gamma(shape {prior.nu_shape:g}, rate {prior.nu_rate:g}), nu ≥ {prior.nu_min:g}",
+            *(f"{name} ~ half-StudentT({it.df:g}, 0, scale {it.scale:.6g})" for name, it in scales),
+            f"nu ~ Gamma(shape {nu.shape:g}, rate {nu.rate:g}), nu ≥ {nu.lower:g}",
         ]
 
     def obstacles(self) -> list[Remark | None]:
@@ -119,10 +109,10 @@ class Robust(Parametric[AnyRobustSpec]):
 
     def frozen(self) -> Self:
         density = self.density
-        scales = dict(zip(self.readings, density.sigma_scales.tolist(), strict=True))
+        scales = {k: it.scale for k, it in zip(self.readings, density.sigma_priors, strict=True)}
         filled = {
             self.spec.location_key: LocationPrior(mean=density.total_mean, sd=density.total_sd),
-            "sigma": ScalePrior(df=density.sigma_df, scale=scales),
+            "sigma": ScalePrior(df=self._prior.sigma.df, scale=scales),
         }
         return replace(self, prior=self._prior.model_copy(update=filled))
 
@@ -169,7 +159,7 @@ class Robust(Parametric[AnyRobustSpec]):
         return {
             "prior": density.log_prior(x, sigma),
             "likelihood": density.log_likelihood(x, sigma, nu),
-            "nu": density.log_prior_of_nu(nu),
+            "nu": density.nu_prior.log_density(nu),
         }
 
     def log_likelihoods(self, draws: Draws) -> Iterator[Array]:
@@ -203,21 +193,4 @@ class Robust(Parametric[AnyRobustSpec]):
         return MOST_ROUNDED_GROWTH * self.rows.size if self._is_rounded else np.inf
 
     def stan_problem(self) -> StanProblem:
-        frame = coordinates(self.density)
-        bound = "not negative" if self.spec.are_counts else "identity"
-        x = [
-            Rescaling("z", row, at, bound)
-            for row, at in zip(frame.basis, frame.centre, strict=True)
-        ]
-        sigma = [Rescaling("sigma", row) for row in np.diag(frame.units)]
-        parameters = dict(
-            zip(self.spec.parameters(), [*x, *sigma, Rescaling("nu", 1)], strict=True)
-        )
-        is_near_boundary = any(np.linalg.norm(it) > 0.2 for it in frame.stan_data["boundary"])
-        return built_in_problem(
-            frame.stan_data,
-            parameters,
-            adapt_delta=0.95 if self.rows.size <= FEW_ROWS or is_near_boundary else 0.8,
-            # With more rows, sigma and nu become correlated.
-            metric="dense_e" if self.rows.size > 60 else "diag_e",
-        )
+        return stan_problem(self.density, list(self.spec.parameters()))
