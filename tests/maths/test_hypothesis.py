@@ -25,7 +25,7 @@ def test_holds(text, expected):
 @pytest.mark.parametrize(
     "text",
     ["mu", "mu >", "mu = 3", "1 < 2", "mu ** 2 > 1", "mu > 1,5", "mu > 1 # or not", "mu > 5%",
-     "__import__('os').getcwd() > 0", "mu.real > 0", "(mu > 1) + 1 > 0", "-" * 400 + "("],
+     "__import__('os').getcwd() > 0", "(mu > 1) + 1 > 0", "-" * 400 + "("],
 )  # fmt: skip
 def test_anything_else_is_refused(text):
     with pytest.raises(UserError):

@@ -16,6 +16,7 @@ class Remarks:
     hidden_lines: list[int] = field(default_factory=list)
     units: dict[str, str] = field(default_factory=dict)  # % or a currency, by column
     likely_codes: dict[str, float] = field(default_factory=dict)  # that data.missing leaves in
+    unmatched_conditions: dict[str, str] = field(default_factory=dict)  # of `censored`, by side
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ class _Header(BaseModel, defer_build=True, ser_json_inf_nan="constants"):
     levels: dict[str, list[str]]
     origin: Origin
     program: ProgramData | None
+    constants: dict[str, list[float]] = {}
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Sample:
     """The labels of each column of labels, over all groups."""
     origin: Origin = field(default_factory=Origin)
     program: ProgramData | None = None
+    constants: dict[str, list[float]] = field(default_factory=dict)
+    """Those of a formula's scale() and poly(), over all groups."""
 
     @classmethod
     def of(cls, **columns: Any) -> Self:
@@ -167,4 +170,5 @@ class Sample:
             header.levels,
             header.origin,
             header.program,
+            header.constants,
         )

@@ -19,9 +19,14 @@ class DataFile(NamedTuple):
 
 
 class Columns(NamedTuple):
+    """As in the reader's `Request`."""
+
     numbers: Sequence[str]
     labels: Sequence[str] = ()
     booleans: Sequence[str] = ()
+    either: Sequence[str] = ()
+    limits: Sequence[str] = ()
+    counts: Sequence[str] = ()
 
 
 class BadCells(NamedTuple):

@@ -1,11 +1,9 @@
-"""Hypotheses such as "31 < mu < 33": parsed into a tree and walked, never run as code."""
+"""Hypotheses such as "31 < mu < 33": conditions on parameters."""
 
-import ast
 import itertools
-import operator
 import re
-from collections.abc import Callable, Mapping
-from functools import cached_property, reduce
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,77 +11,66 @@ from numpy.polynomial import Polynomial
 
 from bayesmake.arrays import Array
 from bayesmake.errors import UserError
-
-MAX_LENGTH = 500
-MAX_ABS_CALLS = 4  # each doubles the work of finding cut points; beyond this, simulate
-_WORDS = {"and", "or", "not", "abs"}
-_TOKEN = re.compile(
-    r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
-    r"|`(?P<quoted>[^`]+)`"
-    r"|(?P<name>[^\W\d]\w*(?:\[[\d\s,]+\])?)"
+from bayesmake.maths.expression import UNARY, Expression, folded, number
+from bayesmake.maths.syntax import (
+    Call,
+    Chain,
+    Name,
+    Node,
+    Number,
+    is_comparison,
+    is_condition,
+    names_in,
+    walk,
 )
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.And: np.logical_and,
-    ast.Or: np.logical_or,
-}
+
+MAX_ABS_CALLS = 4  # each doubles the work of finding cut points; beyond this, simulate
+MAX_POWER = 4  # the roots of higher powers lose their digits
+
+
+def parameter_named(typed: str, known: Iterable[str]) -> str:
+    """The parameter that `b[log(x + 1)]` means: its name has no needless spaces or backticks."""
+
+    def bare(name: str) -> str:
+        return re.sub(r"[\s`]", "", name).replace("'", '"')
+
+    if "[" not in typed or typed in (names := list(known)):
+        return typed
+    alike = [name for name in names if bare(name) == bare(typed)]
+    return alike[0] if len(alike) == 1 else typed
 
 
 class Hypothesis:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, known: Iterable[str] = ()) -> None:
+        """`known` are the model's parameters, if they are known."""
         self.text = text
-        self.parameters: list[str] = []
-        if len(text) > MAX_LENGTH:
-            raise UserError(f"'{text[:30]}...' is longer than {MAX_LENGTH} characters, the limit.")
-        source = _TOKEN.sub(self._placeholder, text.replace("≤", "<=").replace("≥", ">="))
-        try:
-            self._tree = ast.parse(" ".join(source.replace("#", "?").split()), mode="eval").body
-            self.holds(dict.fromkeys(self.parameters, np.ones(1)))
-        except (SyntaxError, KeyError, ValueError, RecursionError):
+        self._expression = expression = Expression(text)
+        nodes = list(walk(expression.tree))
+        self._comparisons = [it for it in nodes if isinstance(it, Chain) and is_comparison(it)]
+        sides = (side for comparison in self._comparisons for side in comparison.operands)
+        is_nested = any(is_condition(node) for side in sides for node in walk(side))
+        if not expression.is_condition or expression.labels or is_nested:
             raise UserError(
-                f"cannot read '{text}'. Compare parameters and numbers with < <= > >=, using "
-                "+ - * /, abs(), 'and' and 'or'; for example, 31 < mu < 33."
-            ) from None
-        if not self.parameters:
+                f"cannot read '{text}'. Compare parameters and numbers with < <= > >=, joined by "
+                "'and' or 'or'; for example, 31 < mu < 33."
+            )
+        if not expression.names:
             raise UserError(f"'{text}' names no parameter.")
-
-    def _placeholder(self, token: re.Match[str]) -> str:
-        # Stand-ins let a parameter be called lambda or theta[1].
-        if token["number"]:
-            return f" {float(token[0])!r} "
-        if token[0] in _WORDS:
-            return token[0]
-        name = token["quoted"] or "".join(token[0].split())
-        if name not in self.parameters:
-            self.parameters.append(name)
-        return f" p{self.parameters.index(name)} "
+        names = list(known)
+        self._meant = {typed: parameter_named(typed, names) for typed in expression.names}
+        self.parameters = list(dict.fromkeys(self._meant.values()))
 
     @cached_property
     def equated(self) -> list[str]:
         """The parameters on either side of == or !=."""
-        sides = [
-            side
-            for node in ast.walk(self._tree)
-            if isinstance(node, ast.Compare)
-            for op, pair in zip(
-                node.ops, itertools.pairwise([node.left, *node.comparators]), strict=True
-            )
-            if isinstance(op, ast.Eq | ast.NotEq)
+        used = {
+            self._meant[name]
+            for sign, *pair in self._pairs()
+            if sign in ("==", "!=")
             for side in pair
-        ]
-        used = {node.id for side in sides for node in ast.walk(side) if isinstance(node, ast.Name)}
-        return [name for index, name in enumerate(self.parameters) if f"p{index}" in used]
+            for name in names_in(side)
+        }
+        return [name for name in self.parameters if name in used]
 
     def never_equal(self) -> str:
         return (
@@ -92,53 +79,54 @@ class Hypothesis:
         )
 
     def holds(self, values: Mapping[str, Array]) -> Array:
-        with np.errstate(all="ignore"):
-            return np.asarray(self._truth(self._tree, values))
+        return self._expression.holds({typed: values[it] for typed, it in self._meant.items()})
 
     def cut_points(self) -> Array | None:
         """The values of a lone parameter at which the truth can change; None if not known."""
-        nodes = list(ast.walk(self._tree))
-        calls = [node for node in nodes if isinstance(node, ast.Call)]
-        divisors = [
-            n.right for n in nodes if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Div)
-        ]
-        is_rational = any(isinstance(n, ast.Name) for d in divisors for n in ast.walk(d))
-        if len(self.parameters) > 1 or len(calls) > MAX_ABS_CALLS or is_rational:
+        nodes = [node for node in walk(self._expression.tree) if names_in(node)]
+        calls = list({it: 0 for it in nodes if isinstance(it, Call) and it.function == "abs"})
+        if len(self.parameters) > 1 or len(calls) > MAX_ABS_CALLS:
             return None
-        unknown = {self.parameters[0]: Polynomial([0, 1])}
+        if not all(map(_keeps_polynomials, nodes)):
+            return None
         cuts: list[float] = []
         for choice in itertools.product((1, -1), repeat=len(calls)):
-            signs = dict(zip(calls, choice, strict=True))
-            for node in (node for node in nodes if isinstance(node, ast.Compare)):
-                sides = [self._number(s, unknown, signs) for s in (node.left, *node.comparators)]
-                for left, right in itertools.pairwise(sides):
-                    cuts.extend((Polynomial([0]) + left - right).trim().roots().real)
+            signs: dict[Node, int] = dict(zip(calls, choice, strict=True))
+            for _, left, right in self._pairs():
+                with np.errstate(all="ignore"):
+                    gap = Polynomial([0]) + _polynomial(left, signs) - _polynomial(right, signs)
+                if not np.isfinite(gap.coef).all():
+                    return None
+                cuts.extend(gap.trim().roots().real)
         return np.unique(cuts)
 
-    def _truth(self, node: ast.expr, values: Mapping[str, Any]) -> Any:
-        match node:
-            case ast.BoolOp(op, parts):
-                return reduce(_OPERATORS[type(op)], (self._truth(p, values) for p in parts))
-            case ast.UnaryOp(ast.Not(), inner):
-                return np.logical_not(self._truth(inner, values))
-            case ast.Compare(left, ops, others):
-                sides = itertools.pairwise(self._number(s, values, {}) for s in (left, *others))
-                steps = (_OPERATORS[type(op)](*pair) for op, pair in zip(ops, sides, strict=True))
-                return reduce(np.logical_and, steps)
-        raise ValueError
+    def _pairs(self) -> Iterator[tuple[str, Node, Node]]:
+        for chain in self._comparisons:
+            yield from zip(chain.operators, chain.operands, chain.operands[1:], strict=False)
 
-    def _number(self, node: ast.expr, values: Mapping[str, Any], signs: Mapping[Any, int]) -> Any:
-        match node:
-            case ast.Constant(float(value)):
-                return np.float64(value)
-            case ast.Name(name):
-                return values[self.parameters[int(name[1:])]]
-            case ast.UnaryOp(op, inner):
-                return _OPERATORS[type(op)](self._number(inner, values, signs))
-            case ast.BinOp(left, op, right):
-                pair = self._number(left, values, signs), self._number(right, values, signs)
-                return _OPERATORS[type(op)](*pair)
-            case ast.Call(ast.Name("abs"), [inner], []):
-                value = self._number(inner, values, signs)
-                return value * signs[node] if signs else abs(value)
-        raise ValueError
+
+def _keeps_polynomials(node: Node) -> bool:
+    match node:
+        case Call(function, _):
+            return function in ("abs", "+", "-", "not")
+        case Chain(("^",), (base, power)):
+            is_repeated = any(isinstance(it, Chain) and "^" in it.operators for it in walk(base))
+            is_low = isinstance(power, Number) and power.value in range(MAX_POWER + 1)
+            return is_low and not is_repeated
+        case Chain(operators, (_, *others)):
+            steps = zip(operators, others, strict=True)
+            return not any(sign == "/" and names_in(divisor) for sign, divisor in steps)
+    return True
+
+
+def _polynomial(node: Node, signs: Mapping[Node, int]) -> Any:
+    """`signs` stand in for the calls of abs()."""
+    match node:
+        case Name():
+            return Polynomial([0, 1])
+        case Call(function, argument) if names_in(argument):
+            inner = _polynomial(argument, signs)
+            return inner * signs[node] if function == "abs" else UNARY[function](inner)
+        case Chain(operators, operands) if names_in(node):
+            return folded(operators, [_polynomial(operand, signs) for operand in operands])
+    return number(node, {})

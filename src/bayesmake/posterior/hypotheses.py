@@ -42,7 +42,7 @@ Weigher = Callable[[Hypothesis, Model[Any], Draws], Evidence | None]
 def weigh_hypotheses(
     fit: Fit, texts: list[str], prior: Distribution, size: int, own_way: Weigher | None = None
 ) -> pd.DataFrame:
-    hypotheses = [Hypothesis(text) for text in texts] if fit.sample.labels else []
+    hypotheses = [Hypothesis(it, fit.parameters) for it in texts] if fit.sample.labels else []
     for hypothesis in hypotheses:
         for name in hypothesis.parameters:
             if name not in fit.parameters:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from bayesmake.models.regression import obstacle_words
 from bayesmake.numerals import listing
 from bayesmake.remarks import Remark
 
@@ -88,6 +89,7 @@ WORDS: dict[str, str | Callable[..., str]] = {
     ),
     "no rows": "{model} has no rows to score.",
     "log-likelihood not finite": "The log-likelihood of {model} is not always finite.",
+    **obstacle_words.WORDS,
 }
 
 

@@ -41,10 +41,16 @@ def floats(numbers: pa.Array) -> NDArray[np.float64]:
 
 
 def select(cells: pa.Array, keep: NDArray[np.bool_]) -> pa.Array:
-    if keep.all():
-        return cells
-    bits = pa.py_buffer(np.packbits(keep, bitorder="little"))
-    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(keep), [None, bits]))
+    return cells if keep.all() else cells.filter(_booleans(keep))
+
+
+def blanked(text: pa.Array, rows: NDArray[np.bool_]) -> pa.Array:
+    return pc.if_else(_booleans(rows), strings([""])[0], text)
+
+
+def _booleans(mask: NDArray[np.bool_]) -> pa.Array:
+    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
+    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits])
 
 
 def matching(text: pa.Array, pattern: str) -> NDArray[np.bool_]:

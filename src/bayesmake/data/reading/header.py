@@ -22,7 +22,7 @@ def find_header(rows: Sequence[Row], request: Request) -> int | None:
     for index, row in enumerate(rows):
         if all(_matches(row, column) for column in request.columns):
             header = index
-            if not (request.numbers or request.lines):
+            if not (request.possible_numbers or request.lines):
                 break
         elif header is not None and not request.lines and any(map(VALUE.fullmatch, row)):
             break

@@ -24,7 +24,7 @@ class IrregularLines:
     def __init__(self, source: Source, layout: Layout, request: Request) -> None:
         self.name, self.remarks = source.name, source.remarks
         self.layout, self.request = layout, request
-        self.numbers = [source.positions[column] for column in request.numbers]
+        self.numbers = [source.positions[column] for column in request.possible_numbers]
         rows = [row.cells for row in layout.first_rows if self._is_data(row.cells)]
         self.has_comments = 2 * sum(row[0].startswith(("#", "//")) for row in rows) <= len(rows)
         self.short_row: Record | None = None

@@ -28,6 +28,7 @@ from bayesmake.data.reading.cells import (
 )
 from bayesmake.data.reading.decimal_mark import AMBIGUOUS, MarkEvidence, marks_shown
 from bayesmake.data.reading.header import folded, quoted
+from bayesmake.data.reading.limits import SIGNS
 from bayesmake.data.reading.table import Request
 
 RECALCULATE = (
@@ -51,6 +52,7 @@ class NumberReader:
         self.mark = request.decimal
         self.unit: str | None = None
         self.has_bare_numbers = False
+        self.takes_limits = column in request.limits
         self.booleans = BOOLEANS if column in request.booleans else {}
         self.missing_texts = pc.ascii_lower(plain(strings([*MISSING, *codes])))
         self.missing_numbers = [
@@ -91,7 +93,8 @@ class NumberReader:
         with suppress(pa.ArrowInvalid):
             return _convert(text, mark)
         index = int(_misspelt(text, mark).argmax())
-        raise BadCellError(index, _why_not(cells[index].as_py(), self.column, mark))
+        cell = cells[index].as_py()
+        raise BadCellError(index, _why_not(cell, self.column, mark, takes_limits=self.takes_limits))
 
     def _tidy(self, cells: pa.Array) -> pa.Array:
         """Plain characters, digits for yes and no, and null for a missing value."""
@@ -144,7 +147,7 @@ class NumberReader:
         return self.mark or "."
 
 
-def _why_not(cell: str, column: str, mark: str) -> str:
+def _why_not(cell: str, column: str, mark: str, *, takes_limits: bool) -> str:
     advice = (
         "Correct the cell. If it means 'no value', list it in data.missing; if the row is no part "
         "of the data, set data.lines."
@@ -153,8 +156,14 @@ def _why_not(cell: str, column: str, mark: str) -> str:
         advice = RECALCULATE
     elif folded(cell) == folded(column):
         advice = "It repeats the header. Remove the row, or set data.lines to those of one table."
-    elif re.match(r"[<>≤≥]", cell):
-        advice = "It is a limit, and this model needs exact values."
+    elif re.match(rf"[{SIGNS}].*\d", cell) and not takes_limits:
+        advice = (
+            "It is a limit, and only the plain response of a formula can be censored, with the "
+            "family normal, student_t, lognormal or weibull: 'formula: y ~ 1' with 'family: "
+            "lognormal', say, and not log(y). A predictor needs exact values, or categories."
+        )
+    elif re.match(f"[{SIGNS}]", cell):
+        advice = "Write the limit as a number, such as <0.05, so that it can count as censored."
     elif marks_shown(strings([cell])):
         advice = f"The decimal mark here is '{mark}': use it throughout, or set data.decimal."
     return f"{quoted(cell)} is not a number. {advice}"

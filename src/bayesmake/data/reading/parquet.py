@@ -22,7 +22,7 @@ class ParquetSource:
     summary_formulas: Sequence[int] = ()
 
     def __init__(self, path: Path, name: str, request: Request) -> None:
-        self.name, self.request = name, request
+        self.path, self.name, self.request = path, name, request
         self.sample: list[Row] = []
         self.remarks = Remarks(line_noun="row")
         self.file = pq.ParquetFile(path)
@@ -41,6 +41,9 @@ class ParquetSource:
         metadata = self.file.metadata
         stored = sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
         check_file_size(max(stored, 8 * metadata.num_rows * len(positions)), f"{name}, unpacked,")
+
+    def for_request(self, request: Request) -> "ParquetSource":
+        return ParquetSource(self.path, self.name, request)
 
     def batches(self) -> Iterator[Batch]:
         first, last = self.request.lines or (1, self.file.metadata.num_rows)

@@ -7,25 +7,32 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bayesmake.data.reading.arrays import among, filled, select
+from bayesmake.data.reading.arrays import blanked, select
 from bayesmake.data.reading.blank_labels import refuse_labels_written_once
 from bayesmake.data.reading.codes import likely_codes
 from bayesmake.data.reading.decimal_mark import MarkEvidence
 from bayesmake.data.reading.excerpt import Ends
-from bayesmake.data.reading.header import listed, missing_codes
+from bayesmake.data.reading.header import listed
+from bayesmake.data.reading.kinds import (
+    Codes,
+    as_categories,
+    codes_by_column,
+    complete_rows,
+    has_label,
+)
+from bayesmake.data.reading.limits import split_limits
 from bayesmake.data.reading.numbers import BadCellError, NumberReader
 from bayesmake.data.reading.summary_rows import refuse_summary_rows
 from bayesmake.data.reading.table import Labels, Request, Source, Table, picked
-from bayesmake.data.reading.where import Selection, spellings
+from bayesmake.data.reading.where import Selection
 from bayesmake.errors import UserError
 
 NAMED_LINES = 5
 
 
-def collect_rows(source: Source, request: Request) -> Table:
-    codes = {
-        name: missing_codes(source.header, at, request) for name, at in source.positions.items()
-    }
+def collect_rows(source: Source, request: Request, guessed: Sequence[str] = ()) -> Table:
+    """`guessed` are the columns that were taken for numbers or labels by their first cells."""
+    codes = codes_by_column(source, request)
     evidence, selection, ends = MarkEvidence(source, request), Selection(request), Ends()
     readers = {
         column: NumberReader(column, request, codes[column] or (), evidence)
@@ -33,25 +40,39 @@ def collect_rows(source: Source, request: Request) -> Table:
     }
     numbers: dict[str, list[NDArray[np.float64]]] = {column: [] for column in request.numbers}
     labels: dict[str, list[pa.Array]] = {column: [] for column in request.labels}
+    sides: dict[str, list[NDArray[np.int8]]] = {it: [] for it in request.limits if it in numbers}
     kept = []
     missing_lines: list[int] = []
     for batch in source.batches():
         selected = selection.of(batch)
-        values = {}
+        values, batch_sides = {}, {}
         for column, reader in readers.items():
+            cells = select(batch.numbers[column], selected)
+            if column in sides:
+                cells, batch_sides[column] = split_limits(cells, codes[column] or ())
             try:
-                values[column] = reader.read(select(batch.numbers[column], selected))
+                try:
+                    values[column] = reader.read(cells)
+                except BadCellError:
+                    if column not in guessed or not pa.types.is_string(cells.type):
+                        raise
+                    # Only rows that are used make a column a mixture.
+                    unused = ~complete_rows(batch, request, codes)[selected]
+                    values[column] = reader.read(blanked(cells, unused))
             except BadCellError as error:
                 line = int(picked(batch.lines, selected)[error.index])
-                raise UserError(f"{source.place(line, column)}: {error}") from None
+                advice = f" {as_categories(column)}" * (column in guessed)
+                raise UserError(f"{source.place(line, column)}: {error}{advice}") from None
 
         keep = selected.copy()
         for column in numbers:
             keep[selected] &= ~np.isnan(values[column])
+        if request.counts:
+            keep[selected] &= np.any([values[column] != 0 for column in request.counts], axis=0)
         for column in labels:
-            keep &= filled(batch.labels[column])
-            if listing := codes[column]:
-                keep &= ~among(batch.labels[column], spellings(listing))
+            keep &= has_label(batch.labels[column], codes[column])
+        for column, signs in sides.items():
+            signs.append(batch_sides[column][keep[selected]])
         for column, parts in numbers.items():
             parts.append(values[column][keep[selected]])
         for column, encoded in labels.items():
@@ -77,6 +98,8 @@ def collect_rows(source: Source, request: Request) -> Table:
         # Popping frees each column's parts before the next is joined.
         {column: np.concatenate(numbers.pop(column)) for column in readers},
         {column: _joined_labels(labels.pop(column)) for column in list(labels)},
+        {column: np.concatenate(signs) for column, signs in sides.items()},
+        [column for column, listing in codes.items() if listing is not None and not listing],
         rows_read=rows_read,
         rows_excluded=rows_read - selection.count,
         rows_missing=selection.count - rows_kept,
@@ -93,10 +116,10 @@ def collect_rows(source: Source, request: Request) -> Table:
     return table
 
 
-def _question_codes(table: Table, request: Request, codes: dict[str, Sequence[str] | None]) -> None:
+def _question_codes(table: Table, request: Request, codes: Codes) -> None:
     for column, values in table.numbers.items():
-        is_vouched_for = codes[column] is not None and not codes[column]
-        if is_vouched_for or not (found := likely_codes(values)):
+        exact = values[table.sides[column] == 0] if column in table.sides else values
+        if column in table.vouched_for or not (found := likely_codes(exact)):
             continue
         code = found[0]
         if codes[column] is None:

@@ -25,10 +25,17 @@ class Request:
     encoding: str | None = None
     missing: Sequence[str] | Mapping[str, Sequence[str]] | None = None
     lines: Sequence[int] | None = None  # the first and last of the data
+    either: Sequence[str] = ()  # numbers or labels, as their cells show
+    limits: Sequence[str] = ()  # those of `numbers` in which <0.05 and >100 may stand
+    counts: Sequence[str] = ()  # a row in which all of these are 0, as in 0 of 0, has no value
 
     @property
     def text_columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.labels, *self.where]))
+        return list(dict.fromkeys([*self.labels, *self.where, *self.either]))
+
+    @property
+    def possible_numbers(self) -> list[str]:
+        return [*self.numbers, *self.either]
 
     @property
     def columns(self) -> list[str]:
@@ -52,6 +59,8 @@ class Record(NamedTuple):
 class Table:
     numbers: dict[str, NDArray[np.float64]]
     labels: dict[str, Labels]
+    sides: dict[str, NDArray[np.int8]]  # of `limits`: +1 for >100, -1 for <0.05, and otherwise 0
+    vouched_for: list[str]  # the columns for which data.missing is []
     rows_read: int
     rows_excluded: int
     rows_missing: int
@@ -90,6 +99,9 @@ class Source(Protocol):
     has_semicolons: bool  # between its columns, as where the decimal mark is a comma
     summary_formulas: Sequence[int]  # lines where a requested number sums up its own column
     remarks: Remarks
+
+    def for_request(self, request: Request) -> "Source":
+        """The same file, with the same columns asked for in another way."""
 
     def batches(self) -> Iterator[Batch]: ...
 

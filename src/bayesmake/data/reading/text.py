@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -42,7 +43,7 @@ class TextSource:
         self.positions = column_positions(
             self.header, request, f"{name}, line {layout.header_line}"
         )
-        self.numbers = [self.positions[column] for column in request.numbers]
+        self.numbers = [self.positions[column] for column in request.possible_numbers]
         self.has_semicolons = layout.separator == ";" and layout.named > 1
         self.sample = [row.cells for row in layout.first_rows]
         self.remarks = Remarks(encoding=self.encoding)
@@ -51,6 +52,9 @@ class TextSource:
             self.first_line = (headings[-1].last_line if headings else layout.header_line) + 1
             self.remarks.title_lines = layout.title_lines
             self.remarks.skipped = {row.first_line: as_text(row) for row in headings}
+
+    def for_request(self, request: Request) -> "TextSource":
+        return TextSource(self.path, self.name, replace(request, encoding=self.encoding))
 
     def batches(self) -> Iterator[Batch]:
         wanted = sorted(set(self.positions.values()))

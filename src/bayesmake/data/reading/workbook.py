@@ -51,6 +51,7 @@ class SheetSource:
 
     def __init__(self, sheet: Sheet, name: str, request: Request) -> None:
         self.name, self.request, self.sheet = f"{name}, sheet '{sheet.title}'", request, sheet
+        self.file_name = name
         header = sheet.header_index(request)
         if header is None:
             raise missing_column(list(sheet.head.values()), request, self.name)
@@ -72,6 +73,9 @@ class SheetSource:
             for row in self.rows[:HEAD_ROWS]
         ]
 
+    def for_request(self, request: Request) -> "SheetSource":
+        return SheetSource(self.sheet, self.file_name, request)
+
     def batches(self) -> Iterator[Batch]:
         if self.rows:
             yield Batch(
@@ -91,7 +95,7 @@ class SheetSource:
         ]
 
     def _trim_margins(self) -> None:
-        numbers = [self.positions[column] for column in self.request.numbers]
+        numbers = [self.positions[column] for column in self.request.possible_numbers]
         top, bottom = (
             self._records(slice(2 * MOST_NOTES)),
             self._records(slice(-2 * MOST_NOTES, None)),
@@ -119,7 +123,7 @@ class SheetSource:
     def _labels(self, column: str) -> Iterator[str]:
         for index, cells in zip(self.indices, self.rows, strict=True):
             cell = cells[self.positions[column]]
-            if isinstance(cell, Formula | CellError):
+            if isinstance(cell, Formula | CellError) and column not in self.request.either:
                 advice = RECALCULATE if isinstance(cell, Formula) else "Correct or empty the cell."
                 place = self.place(index + 1, column)
                 raise UserError(f"{place}: {quoted(_text(cell))} is not a label. {advice}")

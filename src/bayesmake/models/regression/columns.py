@@ -1,0 +1,10 @@
+"""The columns that a regression's sample holds besides those of the file."""
+
+RESPONSE = "(response)"
+"""The left side, evaluated: 0/1 or successes for binomial, and the category from 1 for ordinal."""
+SIZE = "(size)"
+"""Trials or exposure, if given."""
+KNOWN_ERROR = "(known error)"
+CENSORING = "(censoring)"
+"""+1 where the true value lies above the one recorded, -1 where below, and otherwise 0."""
+LINE = "(line)"
