@@ -24,8 +24,9 @@ class Draws:
     """What serves only the checks, such as log_lik: (chain * draw, row), and left on disk."""
 
     @classmethod
-    def independent(cls, values: Values) -> Self:
-        return cls({name: draws[None] for name, draws in values.items()})
+    def independent(cls, values: Values, labels: dict[str, list[list[str]]] | None = None) -> Self:
+        own = {name: each for name, each in (labels or {}).items() if name in values}
+        return cls({name: draws[None] for name, draws in values.items()}, own)
 
     @classmethod
     def of_elements(cls, elements: Values, pointwise: Values | None = None) -> Self:

@@ -7,7 +7,7 @@ import pandas as pd
 import scipy
 
 from bayesmake.checks.findings import findings
-from bayesmake.models.conjugate import ClosedForm
+from bayesmake.models.closed_form import ClosedForm
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.monte_carlo import error_of_mean
 

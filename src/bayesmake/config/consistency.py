@@ -57,6 +57,8 @@ def check_analysis(name: str, analysis: Analysis) -> None:
     for prior, values in analysis.priors.items():
         try:
             spec.check_prior(values)
+            if not analysis.engines_for(prior):
+                raise UserError("under this prior the model has no closed form. Remove 'engines'.")
         except UserError as error:
             raise UserError(f"{path}.priors.{prior}: {error}") from None
     _refuse_case_twins(f"{path}.priors", analysis.priors)
@@ -65,8 +67,9 @@ def check_analysis(name: str, analysis: Analysis) -> None:
 def check_study(study: Study) -> None:
     _refuse_case_twins("analyses", study.analyses)
     fits = sum(
-        len(analysis.priors) * len(analysis.sample_sizes) * len(analysis.engines)
+        len(analysis.sample_sizes) * len(analysis.engines_for(prior))
         for analysis in study.analyses.values()
+        for prior in analysis.priors
     )
     if fits > MAX_FITS:
         raise UserError(

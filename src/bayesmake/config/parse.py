@@ -30,7 +30,7 @@ def parse_study(raw: dict[str, Any]) -> Study:
 
 def parse_analysis(name: str, keys: dict[str, Any]) -> Analysis:
     path = ["analyses", name]
-    model = keys.get("model")
+    model = keys.get("model") or ("regression" if "formula" in keys else None)
     if not isinstance(model, str) or model not in MODELS:
         raise UserError(f"analyses.{name}.model: {not_among(str(model or ''), MODELS, 'model')}")
     kind = spec_class(model)

@@ -169,9 +169,14 @@ class Analysis:
     priors: dict[str, Settings | None]
     """None stands for the model's default prior."""
 
+    def engines_for(self, prior: str) -> list[str]:
+        possible = self.spec.engines_for(self.priors[prior])
+        return [it for it in self.options.engines or possible[:1] if it in possible]
+
     @property
     def engines(self) -> list[str]:
-        return list(self.options.engines or self.spec.engines[:1])
+        """Of any of its priors."""
+        return list(dict.fromkeys(it for prior in self.priors for it in self.engines_for(prior)))
 
     @property
     def sample_sizes(self) -> list[str]:

@@ -12,6 +12,7 @@ MODELS = {
     "student_t_totals": "student_t_totals:TotalsSpec",
     "binomial": "binomial:BinomialSpec",
     "poisson": "poisson:PoissonSpec",
+    "regression": "regression.spec:RegressionSpec",
     "stan": "own_stan:OwnStanSpec",
 }
 

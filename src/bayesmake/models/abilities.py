@@ -1,23 +1,29 @@
-"""What a model may be able to do. A stage asks with `isinstance`, and skips what is lacking.
-
-A closed form is the further ability `conjugate.Conjugate`.
-"""
+"""What a model may be able to do. A stage asks with `isinstance`, and skips what is lacking."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 from numpy.random import Generator
 
 from bayesmake.arrays import Array, Values
 from bayesmake.draws import Draws
-from bayesmake.models.stan_problem import StanProblem
+from bayesmake.models.closed_form import ClosedForm
+from bayesmake.models.stan_problem import StanProblem, StanRecipe
 
 
 class Replicates(NamedTuple):
     observed: Array
     simulated: Array
     """A row for each simulated data set."""
+
+
+@runtime_checkable
+class HasClosedForm(Protocol):
+    def closed_posterior(self) -> Any: ...
+
+    def closed_form(self, fields: Values) -> ClosedForm:
+        """From its `arrays`."""
 
 
 @runtime_checkable
@@ -78,7 +84,7 @@ class FitsFutures(Protocol):
 
 @runtime_checkable
 class RunsOnStan(Protocol):
-    def stan_problem(self) -> StanProblem: ...
+    def stan_problem(self) -> StanProblem | StanRecipe: ...
 
 
 @runtime_checkable

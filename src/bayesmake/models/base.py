@@ -38,7 +38,7 @@ class Spec(Settings):
 
     @abstractmethod
     def parameters(self) -> dict[str, Parameter]:
-        """In the order in which tables list them; empty if only a fit can tell."""
+        """In the order in which tables list them; empty if they depend on the data."""
 
     @abstractmethod
     def responses(self) -> list[str]:
@@ -57,6 +57,10 @@ class Spec(Settings):
 
     def check_prior(self, prior: Any) -> None:
         """Raises UserError if the prior does not suit the model's other keys."""
+
+    def engines_for(self, prior: Any) -> tuple[str, ...]:
+        """Those that can fit it under this prior, the default first."""
+        return self.engines
 
     def own_tables(self) -> list[str]:
         """Tables that only this model has."""
@@ -90,6 +94,14 @@ class Model(ABC, Generic[AnySpec]):
     def equations(self) -> list[str]:
         """The likelihood and the prior, written out."""
 
+    def parameters(self) -> dict[str, Parameter]:
+        """Empty if only a fit can tell."""
+        return self.spec.parameters()
+
+    def labels(self) -> dict[str, list[list[str]]]:
+        """Of its draws."""
+        return {}
+
     def obstacles(self) -> list[Remark | None]:
         """For each group, why it cannot be fitted."""
         return [None] * len(self.rows.labels)
@@ -110,6 +122,9 @@ class Model(ABC, Generic[AnySpec]):
 
     def with_rows(self, rows: Sample) -> Self:
         return replace(self, rows=rows)
+
+    def with_responses(self, responses: Values) -> Self:
+        return self.with_rows(replace(self.rows, columns=self.rows.columns | responses))
 
     def group(self, index: int) -> Self:
         return self.with_rows(self.rows.group(index))

@@ -11,6 +11,7 @@ from bayesmake.data.sample import Sample
 from bayesmake.maths.marginals import Marginal
 from bayesmake.maths.tails import Tails
 from bayesmake.models.base import AnySpec
+from bayesmake.models.closed_form import ClosedForm
 from bayesmake.models.parametric import Parametric
 from bayesmake.remarks import Remark, remark
 
@@ -18,25 +19,13 @@ Statistics = tuple[Array, ...]
 
 
 @dataclass(frozen=True)
-class ClosedForm(ABC):
-    """A prior or a posterior. Each field has a value for each group."""
-
+class ConjugateForm(ClosedForm):
     @classmethod
     def shared(cls, sample: Sample, *values: Array | float) -> Self:
         return cls(*(np.full(len(sample.labels), value, float) for value in values))
 
-    def select(self, groups: Any) -> Self:
-        return type(self)(**{name: values[groups] for name, values in vars(self).items()})
-
     @abstractmethod
     def is_proper(self) -> bool: ...
-
-    @abstractmethod
-    def marginals(self) -> dict[str, Marginal]: ...
-
-    @abstractmethod
-    def draw(self, rng: np.random.Generator, size: int) -> Values:
-        """Independent draws for a single group."""
 
     @abstractmethod
     def updated(self, statistics: Statistics, weight: float = 1) -> Self:
@@ -48,7 +37,7 @@ class ClosedForm(ABC):
 
 
 class Conjugate(Parametric[AnySpec]):
-    Form: ClassVar[type[ClosedForm]]
+    Form: ClassVar[type[ConjugateForm]]
 
     @abstractmethod
     def closed_prior(self) -> Any: ...
@@ -69,6 +58,9 @@ class Conjugate(Parametric[AnySpec]):
 
     @abstractmethod
     def posterior_tails(self) -> dict[str, Tails]: ...
+
+    def closed_form(self, fields: Values) -> ConjugateForm:
+        return self.Form(**fields)
 
     def closed_posterior(self) -> Any:
         return self.closed_prior().updated(self.statistics())

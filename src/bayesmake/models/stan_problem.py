@@ -1,5 +1,6 @@
 """All that Stan needs to fit a model. It is plain data, so that a fit can be stored by it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -37,12 +38,33 @@ class StanProblem:
     """The model's own defaults for CmdStanPy's settings."""
     wanted_ess: float = 0
     """Draw more, unless the user fixed the number of draws, until the bulk ESS reaches this."""
-    parameters: dict[str, Rescaling] = field(default_factory=dict)
+    parameters: dict[str, Rescaling] | Callable[[Draws], Draws] = field(default_factory=dict)
     """If empty, they are the program's variables as they stand."""
     pointwise: tuple[str, ...] = ()
     """Variables that serve the checks, and are kept out of the tables and the gate."""
     is_light: bool = False
     """Chains end so soon that one process runs them all, and 7 digits of output are enough."""
+    unused: tuple[str, ...] = ()
+    """Variables that need not be read."""
+
+    def named(self, draws: Draws) -> Draws:
+        if callable(self.parameters):
+            return self.parameters(draws)
+        found = {name: how.of(draws) for name, how in self.parameters.items()}
+        return Draws(found) if found else draws
+
+
+class StanRecipe(NamedTuple):
+    """For a problem that takes long to set up: it is stored by what it is made from."""
+
+    inputs: dict[str, Any]
+    code: tuple[str, ...]
+    """The modules that turn those into the problem."""
+    build: Callable[[], StanProblem]
+
+
+def built(problem: StanProblem | StanRecipe) -> StanProblem:
+    return problem.build() if isinstance(problem, StanRecipe) else problem
 
 
 def built_in_problem(

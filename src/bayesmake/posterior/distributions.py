@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from bayesmake.arrays import Values
 from bayesmake.draws import Draws
-from bayesmake.models.conjugate import ClosedForm
+from bayesmake.models.closed_form import ClosedForm
 from bayesmake.posterior.archive import Chains, loaded, open_chains, read_chains
 from bayesmake.remarks import Remark
 from bayesmake.streams import Stream

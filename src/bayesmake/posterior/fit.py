@@ -11,8 +11,9 @@ import numpy as np
 
 from bayesmake.data.sample import Sample
 from bayesmake.draws import Draws
+from bayesmake.models.abilities import HasClosedForm
 from bayesmake.models.base import Model
-from bayesmake.models.conjugate import ClosedForm, Conjugate
+from bayesmake.models.closed_form import ClosedForm
 from bayesmake.posterior.case import Case
 from bayesmake.posterior.distributions import Distribution, Exact, Outcome, Sampled
 from bayesmake.posterior.prior import load_prior
@@ -58,7 +59,7 @@ class Fit:
     @property
     def headline_parameters(self) -> list[str]:
         """For a user's own program, its first few single numbers."""
-        marked = [name for name, it in self.case.spec.parameters().items() if it.headline]
+        marked = [name for name, it in self.model.parameters().items() if it.headline]
         return marked or ([p for p in self.parameters if "[" not in p] or self.parameters)[:3]
 
     def draws(self, label: str, size: int = 4_000) -> Draws:
@@ -77,7 +78,7 @@ class Fit:
         return load_prior(self.case, self.model, mine)
 
     def save(self, path: Path, describe: Callable[[list[Remark]], str]) -> None:
-        form = vars(self.posterior.form) if isinstance(self.posterior, Exact) else {}
+        form = self.posterior.form.arrays() if isinstance(self.posterior, Exact) else {}
         record = {
             "format_version": FORMAT_VERSION,
             "settings": self.case.settings,
@@ -97,9 +98,9 @@ class Fit:
         outcomes = {label: Outcome.of(group) for label, group in record["groups"].items()}
         if not record["closed_form"]:
             return cls.sampled(case, outcomes, study)
-        assert issubclass(case.spec.Model, Conjugate)
+        assert isinstance(case.model, HasClosedForm)
         fields = {name: np.array(values) for name, values in record["closed_form"].items()}
-        return cls.exact(case, outcomes, case.spec.Model.Form(**fields))
+        return cls.exact(case, outcomes, case.model.closed_form(fields))
 
 
 def load_fits(paths: list[Path], rows: Path) -> list[Fit]:

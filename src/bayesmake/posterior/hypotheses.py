@@ -13,7 +13,7 @@ from bayesmake.draws import Draws
 from bayesmake.errors import UserError, not_among
 from bayesmake.maths.hypothesis import Hypothesis
 from bayesmake.models.base import Model
-from bayesmake.models.conjugate import ClosedForm
+from bayesmake.models.closed_form import ClosedForm
 from bayesmake.posterior import monte_carlo
 from bayesmake.posterior.distributions import Distribution, Exact
 from bayesmake.posterior.fit import Fit

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from bayesmake.draws import Draws
-from bayesmake.models.abilities import PriorRunsOnStan, Simulates
+from bayesmake.models.abilities import HasClosedForm, PriorRunsOnStan, Simulates
 from bayesmake.models.base import Model
 from bayesmake.models.conjugate import Conjugate
 from bayesmake.posterior.case import Case
@@ -25,9 +25,8 @@ class Simulated(Distribution):
     def draws(self, label: str) -> Draws:
         model = self.case.model.group(self.case.sample.positions[label])
         assert isinstance(model, Simulates)
-        return Draws.independent(
-            model.draw_prior(self.case.stream("prior", label).rng(), self.size)
-        )
+        values = model.draw_prior(self.case.stream("prior", label).rng(), self.size)
+        return Draws.independent(values, model.labels())
 
     def with_size(self, size: int) -> Self:
         return replace(self, size=size)
@@ -44,6 +43,8 @@ def load_prior(case: Case, model: Model[Any], path: Path | None) -> Distribution
         if not (form := model.closed_prior()).is_proper():
             return Absent(remark("improper prior"))
         return Exact(form, model.rows.positions, partial(case.stream, "prior"))
+    if isinstance(model, HasClosedForm):
+        return Absent(remark("improper prior"))
     assert path
     record = json.loads(path.read_bytes())
     if isinstance(model, Simulates):

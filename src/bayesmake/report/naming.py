@@ -4,9 +4,10 @@ from bayesmake.posterior.fit import Fit
 
 
 def leading(fits: list[Fit]) -> list[Fit]:
-    """The fits of the first engine, the one that answers first: first prior, most rows."""
+    """The fits of each prior's first engine, the one that answers first: first prior, most rows."""
     priors = list(dict.fromkeys(fit.case.prior_name for fit in fits))
-    of_engine = [fit for fit in fits if fit.engine == fits[0].engine]
+    first = {fit.case.prior_name: fit.engine for fit in reversed(fits)}
+    of_engine = [fit for fit in fits if fit.engine == first[fit.case.prior_name]]
     return sorted(of_engine, key=lambda f: (-f.case.sample.size, priors.index(f.case.prior_name)))
 
 

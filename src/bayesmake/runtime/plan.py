@@ -6,6 +6,7 @@ from pathlib import Path
 from bayesmake.config.study import Analysis, Study
 from bayesmake.data.sources import is_url
 from bayesmake.models.abilities import HasProgram
+from bayesmake.models.conjugate import Conjugate
 
 SHARDS = 8
 """Stan groups and calibration replicates are split into this many jobs, whatever the cores."""
@@ -18,12 +19,14 @@ def cases(name: str, analysis: Analysis) -> list[Names]:
 
 
 def fits(name: str, analysis: Analysis) -> list[Names]:
-    return [case | {"engine": e} for case, e in product(cases(name, analysis), analysis.engines)]
+    each = cases(name, analysis)
+    return [case | {"engine": e} for case in each for e in analysis.engines_for(case["prior"])]
 
 
 def leading_fits(name: str, analysis: Analysis) -> list[Names]:
     """Those of the first engine: the others only confirm them."""
-    return [case | {"engine": analysis.engines[0]} for case in cases(name, analysis)]
+    each = cases(name, analysis)
+    return [case | {"engine": analysis.engines_for(case["prior"])[0]} for case in each]
 
 
 def compared_fits(study: Study, comparison: str) -> list[Names]:
@@ -63,7 +66,8 @@ def sources(study: Study) -> set[Path]:
 
 
 def has_closed_form(analysis: Analysis) -> bool:
-    return "exact" in analysis.spec.engines
+    """Under every prior, and for the prior itself."""
+    return issubclass(analysis.spec.Model, Conjugate)
 
 
 def keeps_independent_draws(analysis: Analysis) -> bool:

@@ -67,9 +67,9 @@ class RuleInputs:
         return [f"results/{w['analysis']}/{name}.csv" for name in names]
 
     def stan_threads(self, w: Wildcards) -> int:
-        """A built-in model's chains end sooner than processes for them would start."""
+        """A model of one column's chains end sooner than processes for them would start."""
         analysis = self._analysis(w)
-        if not plan.is_own_program(analysis) or analysis.options.by:
+        if analysis.spec.parameters() or analysis.options.by:
             return 1
         return analysis.options.sampler.chains or 4
 

@@ -62,7 +62,8 @@ def step_settings(study: Study, step: str, wildcards: Names) -> str:
         values = _of_analysis(study, step, analysis, wildcards)
         if "model" in values:
             # Models are imported by name, so no script's imports lead to them.
-            code.append(Path(inspect.getfile(type(analysis.spec))))
+            parts = analysis.spec, getattr(analysis.spec, "likelihood", analysis.spec)
+            code += [Path(inspect.getfile(type(part))) for part in parts]
     else:
         values = _of_study(study, step)
     return json.dumps(values | {"code": fingerprints.of_code(*code)}, sort_keys=True)
@@ -83,8 +84,8 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
     stan = options.model_dump(include={"sampler", "gate"})
 
     def case(engine: str | None = None) -> Values:
-        _require(engine, spec.engines, "engine")
         prior = analysis.priors[wildcards["prior"]]
+        _require(engine, spec.engines_for(prior), "engine")
         names = {"analysis": name, "prior_name": wildcards["prior"], "sample_size": wildcards["n"]}
         values = {"prior": prior and prior.model_dump(), "seed": study.top.seed}
         return model | {"case": model | names | values}

@@ -16,7 +16,7 @@ from bayesmake.engines.stan.program import Program
 from bayesmake.engines.stan.sampler import Stan
 from bayesmake.models.abilities import PriorRunsOnStan, RunsOnStan
 from bayesmake.models.base import Model
-from bayesmake.models.stan_problem import StanProblem
+from bayesmake.models.stan_problem import StanProblem, StanRecipe, built
 from bayesmake.posterior.archive import read_note, write_chains
 from bayesmake.posterior.case import Case
 from bayesmake.posterior.distributions import Outcome
@@ -81,21 +81,21 @@ class StanEngine:
         sampler = self.sampler.model_copy(update={"iter_sampling": REFIT_DRAWS_PER_CHAIN})
         try:
             found = sample_with_retries(
-                self._stan, model.stan_problem(), sampler, self.gate, stream
+                self._stan, built(model.stan_problem()), sampler, self.gate, stream
             )
         except Refused:
             return None
         return None if found.problems else found.chains.draws.pooled()
 
     def _stored(
-        self, problem: StanProblem, case: Case, label: str, stage: str = "posterior"
+        self, problem: StanProblem | StanRecipe, case: Case, label: str, stage: str = "posterior"
     ) -> Outcome:
         # No name but the group's enters the seed, so that a renamed fit is the same fit.
         stream, cmdstan = Stream((case.seed, stage, label)), self._cmdstan
 
         def sample(path: Path) -> None:
             tell = self.on_retry if stage == "posterior" and not label else None
-            found = sample_with_retries(self._stan, problem, self.sampler, self.gate, stream, tell)
+            found = sample_with_retries(self._stan, built(problem), self.sampler, self.gate, stream, tell)
             write_chains(path, found.chains, _outcome(found, cmdstan).record())
 
         key = fit_key(self._program_key, problem, self.sampler, self.gate, stream)

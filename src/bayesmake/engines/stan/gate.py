@@ -146,6 +146,8 @@ def _remedies(
     elif is_slow:
         changes["iter_sampling"] = max(3 * settings["iter_sampling"], 500)
         changes["iter_warmup"] = max(settings["iter_warmup"], 1000)
+    if settings["metric"] == "unit_e" and (is_slow or attempts > 1):
+        changes |= {"metric": "diag_e", "iter_warmup": max(settings["iter_warmup"], 1000)}
     if is_slow and (is_saturated or attempts > 1) and len(run.draws.elements) <= MOST_DENSE:
         changes["metric"] = "dense_e"
     return changes

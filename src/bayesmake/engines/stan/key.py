@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesmake.config.sampling import Gate, Sampler
 from bayesmake.engines.stan.program import Program
-from bayesmake.models.stan_problem import StanProblem
+from bayesmake.models.stan_problem import StanProblem, StanRecipe
 from bayesmake.posterior.archive import FORMAT_VERSION
 from bayesmake.resources import PACKAGE
 from bayesmake.streams import Stream
@@ -26,11 +26,13 @@ SHAPING_CODE = (
 
 def program_key(program: Program, cmdstan: str) -> str:
     """The part of the key that all of a program's fits share."""
-    return _checksum([FORMAT_VERSION, _code(), program.code(), cmdstan])
+    return _checksum([FORMAT_VERSION, _code(SHAPING_CODE), program.code(), cmdstan])
 
 
-def fit_key(program: str, problem: StanProblem, sampler: Sampler, gate: Gate, seed: Stream) -> str:
+def fit_key(program: str, problem: StanProblem | StanRecipe, sampler: Sampler, gate: Gate, seed: Stream) -> str:
     settings = [sampler.model_dump(), gate.model_dump(), seed.stan_seed()]
+    if isinstance(problem, StanRecipe):
+        return _checksum([program, problem.inputs, _code(problem.code), settings])
     return _checksum([program, vars(problem), settings])
 
 
@@ -44,9 +46,9 @@ def _numbers(value: Any) -> Any:
 
 
 @cache
-def _code() -> list[str]:
+def _code(modules: tuple[str, ...]) -> list[str]:
     """Without comments, docstrings, imports or the wording of errors."""
-    trees = [ast.parse((PACKAGE / name).read_text("utf-8")) for name in SHAPING_CODE]
+    trees = [ast.parse((PACKAGE / name).read_text("utf-8")) for name in modules]
     for node in (node for tree in trees for node in ast.walk(tree)):
         match node:
             case ast.Expr(ast.Constant()):

@@ -46,7 +46,7 @@ class Stan:
                     seed=seed,
                     output_dir=scratch,
                     parallel_chains=self._threads,
-                    force_one_process_per_chain=not problem.is_light,
+                    force_one_process_per_chain=self._threads > 1 or not problem.is_light,
                     sig_figs=7 if problem.is_light else 17,
                     show_progress=False,
                     **settings,
@@ -62,7 +62,7 @@ def _read(files: list[str], names: Sequence[str], size: int, problem: StanProble
     variables = np.array([name.split("[")[0] for name in names])
     pointwise = {name: variables == name for name in problem.pointwise if name in variables}
     extras = {name: _on_disk(len(files) * size, int(at.sum())) for name, at in pointwise.items()}
-    kept = np.flatnonzero(~np.isin(variables, list(pointwise))).tolist()
+    kept = np.flatnonzero(~np.isin(variables, [*pointwise, *problem.unused])).tolist()
     table = np.empty((len(kept), len(files) * size))
     filled = 0
     for file in files:
@@ -78,10 +78,7 @@ def _read(files: list[str], names: Sequence[str], size: int, problem: StanProble
         raise OSError(errno.ENOSPC, "Stan's output is cut short; the disk for TMPDIR may be full")
     columns = {names[i]: row.reshape(len(files), size) for i, row in zip(kept, table, strict=True)}
     statistics = {name: columns.pop(name) for name in names if name.endswith("__")}
-    draws = Draws.of_elements(columns, extras)
-    if problem.parameters:
-        draws = Draws({name: how.of(draws) for name, how in problem.parameters.items()})
-    return Chains(draws, statistics)
+    return Chains(problem.named(Draws.of_elements(columns, extras)), statistics)
 
 
 def _numbers(lines: list[bytes]) -> Array:

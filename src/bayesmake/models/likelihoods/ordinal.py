@@ -1,4 +1,4 @@
-"""Ordered categories 1, 2, ...: P(y ≤ k) = logistic(cut[k] − eta).
+"""Ordered categories 1, 2, ...: P(y ≤ k) = logistic(cut[k] - eta).
 
 Its one further argument holds the cuts along an extra last axis.
 """

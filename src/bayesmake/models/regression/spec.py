@@ -12,6 +12,10 @@ from bayesmake.errors import UserError
 from bayesmake.fields import Settings, Text, Texts
 from bayesmake.models.base import Parameter, Spec
 from bayesmake.models.likelihood import FAMILIES, Likelihood, likelihood_of
+from bayesmake.models.regression.columns import CENSORING
+from bayesmake.models.regression.least_squares import LinearRegression
+from bayesmake.models.regression.model import Regression
+from bayesmake.models.regression.priors import refuse_unknown_names
 from bayesmake.models.regression.formula import Formula
 from bayesmake.models.regression.prior_keys import RegressionPrior
 from bayesmake.resources import STAN
@@ -39,6 +43,7 @@ class RegressionSpec(Spec):
     """A regression, from a formula."""
 
     Prior = RegressionPrior
+    Model = Regression
     engines = ("exact", "stan")
 
     formula: Annotated[Text, AfterValidator(_readable)]
@@ -66,7 +71,7 @@ class RegressionSpec(Spec):
                 raise ValueError(f"'{key}' needs the family {takers}, not {self.family}")
         if self.is_ordinal and not self.parsed.has_intercept:
             raise ValueError(
-                "an ordinal model's cut points are its intercept: remove '0 +' or '- 1'"
+                "an ordinal model needs its cut points, so remove '0 +' or '- 1'"
             )
         return self
 
@@ -104,6 +109,14 @@ class RegressionSpec(Spec):
         from bayesmake.models.regression.rows import read_rows  # Planning needs no file reader.
 
         return read_rows(self, file)
+
+    def bind(self, rows: Sample, prior: Any) -> Regression:
+        if self.is_linear and prior is None and CENSORING not in rows.columns:
+            return LinearRegression(self, rows, prior)
+        model = Regression(self, rows, prior)
+        if prior:
+            refuse_unknown_names(prior, model.design)
+        return model
 
     def check_prior(self, prior: Any) -> None:
         has = {"b", *self.further, *(["sd", "cor"] if self.parsed.group_terms else [])}

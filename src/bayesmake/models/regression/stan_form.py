@@ -1,0 +1,133 @@
+"""A regression as the data of regression.stan, and that program's draws as named parameters."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy
+
+from bayesmake.draws import Draws
+from bayesmake.models.regression import coordinates
+from bayesmake.models.regression.columns import CENSORING, KNOWN_ERROR, RESPONSE, SIZE
+from bayesmake.models.regression.coordinates import compressed
+from bayesmake.models.regression.laplace import Expansion, approximate
+from bayesmake.models.regression.latent import Latent
+from bayesmake.models.regression.model import Regression
+from bayesmake.models.stan_problem import StanProblem, StanRecipe
+
+WANTED_ESS = 1_000
+SHAPING_CODE = ("basis", "coordinates", "group_prior", "laplace", "latent", "priors", "stan_form")
+ALMOST_NORMAL = 1e6
+
+
+def recipe(model: Regression) -> StanRecipe:
+    rows, design = model.rows, model.design
+    inputs = {
+        "model": [type(model).__name__, model.likelihood.name, model.prior and model.prior.model_dump()],
+        "columns": [rows.columns.get(name) for name in (RESPONSE, SIZE, KNOWN_ERROR, CENSORING)],
+        "categories": rows.levels.get(RESPONSE),
+        "design": [design.names, design.matrix(rows), model.labels()],
+        "groups": [[it.blocks, it.matrix(rows), it.keys(rows)] for it in design.groups],
+    }
+    modules = [f"regression/{name}" for name in SHAPING_CODE]
+    modules += ["likelihood", "positive_priors", f"likelihoods/{model.likelihood.name}"]
+    return StanRecipe(inputs, tuple(f"models/{name}.py" for name in modules), partial(_problem, model))
+
+
+def _problem(model: Regression) -> StanProblem:
+    latent = Latent.of(model)
+    with np.errstate(all="ignore"):
+        mode, theta_root = approximate(latent)
+    blocks = latent.blocks
+    data = {
+        "family": latent.likelihood.code,
+        "K": latent.coefficients,
+        "F": latent.further_count,
+        "T": len(blocks),
+        "J": [block.groups for block in blocks],
+        "Q": [block.effects for block in blocks],
+        "M": latent.rows.Z.shape[1],
+        "P": [len(block.prior.pairs) for block in blocks],
+        "pairs": [np.add(pair, 1) for block in blocks for pair in block.prior.pairs],
+        "D": len(mode.theta),
+        "theta_mode": mode.theta,
+        "theta_root": theta_root,
+        "precision_powers": mode.powers,
+    }
+    data |= _rows(mode) | _priors(mode)
+    data |= coordinates.of_coefficients(mode, theta_root) | coordinates.of_groups(mode)
+    # The coordinates are already scaled, so warm-up has only a step size to find.
+    sampler = {"metric": "unit_e", "iter_warmup": 100, "adapt_delta": _adapt_delta(mode, theta_root)}
+    return StanProblem(
+        data, sampler, WANTED_ESS, partial(_named, model, mode), is_light=True, unused=("z_theta", "z_b", "z_r")
+    )
+
+
+def _adapt_delta(mode: Expansion, theta_root: Any) -> float:
+    return 0.8
+
+
+def _rows(mode: Expansion) -> dict[str, Any]:
+    model, eta = mode.model, mode.model.eta(mode.latent)
+    rows, width = model.rows, len(mode.latent)
+    summary = {"N_summed": 0, "squares": 0, "score": mode.score} | compressed("H", (width, width))
+    if model.is_gaussian:
+        head, cross, last = mode.information
+        diagonal = scipy.sparse.bsr_array(
+            (last, np.arange(len(last)), np.arange(len(last) + 1)), (width - len(head),) * 2
+        )
+        # One triangle, doubled, gives the same quadratic form for half the work.
+        whole = scipy.sparse.block_array([[scipy.sparse.coo_array(head), None], [cross, diagonal]])
+        summary |= {"N_summed": len(eta), "squares": mode.weights @ (rows.y - eta) ** 2}
+        summary |= compressed("H", scipy.sparse.tril(whole) + scipy.sparse.tril(whole, -1))
+        rows, eta = rows.take(np.arange(0)), eta[:0]
+    if "exposure" in model.likelihood.keys:
+        eta = eta + np.log(rows.size)
+    return summary | compressed("Z", rows.Z) | {
+        "N": len(eta),
+        "N_censored": np.count_nonzero(rows.censoring),
+        "y": rows.y,
+        "size": rows.size,
+        "side": rows.censoring[rows.censoring != 0],
+        "X": np.c_[rows.X, eta],
+    }
+
+
+def _priors(mode: Expansion) -> dict[str, Any]:
+    model, b = mode.model, mode.latent[: mode.model.coefficients]
+    (rows, constant), cuts = model.prior_rows, model.priors.cuts
+    df = np.array([law.df for law in model.priors.laws])
+    order = np.argsort(-df[bool(cuts) :], stable=True) + bool(cuts)
+    student = df[order][np.isfinite(df[order])]
+    found = {
+        "K_normal": len(order) - len(student),
+        "K_student": len(student),
+        "prior_rows": rows[order],
+        "prior_at_mode": (rows @ b + constant)[order],
+        "prior_df": student,
+        "positive_priors": [prior.for_stan() for prior in model.positive],
+        "partial_shapes": model.partial_shapes,
+    }
+    if not cuts:
+        return found | {"C": 0, "cuts_of_gaps": [], "cut_row": 0 * b, "cut_prior": [1, 0, 1]}
+    return found | {
+        "C": len(model.cuts_of_gaps),
+        "cuts_of_gaps": model.cuts_of_gaps,
+        "cut_row": model.cut_row,
+        "cut_prior": [min(cuts.df, ALMOST_NORMAL), cuts.mean + model.cut_row @ b, cuts.scale],
+    }
+
+
+def _named(model: Regression, mode: Expansion, draws: Draws) -> Draws:
+    latent, priors, step = mode.model, mode.model.priors, draws.variables["step"]
+    theta, size = draws.variables.get("theta", step[..., :0]), latent.coefficients
+    centred = (latent.origin + mode.latent[:size] + step[..., :size]) @ latent.to_centred.T
+    by_name = {block.prior.term.name: block for block in latent.blocks}
+    blocks, further = [by_name[term.name] for term in model.design.groups], latent.further(theta)
+    values = priors.reported(centred, further, [it.prior.reported(it.root(theta)) for it in blocks])
+    values |= {name: further[..., index] for index, name in enumerate(priors.further)}
+    departures = []
+    for block in blocks:
+        each = (mode.latent[block.latent] + step[..., block.latent]).reshape(-1, block.effects)
+        departures.append((each @ block.prior.uncentring.T).reshape(*draws.shape, -1))
+    return Draws(values | ({"r": np.concatenate(departures, -1)} if blocks else {}), model.labels())
