@@ -18,7 +18,7 @@ from bayesmake.data.selection import BadCells, Columns
 from bayesmake.fields import Positive, Settings, Text
 from bayesmake.maths import dispersion, marginals, tails
 from bayesmake.models.base import Parameter, Spec, whole_and_not_negative
-from bayesmake.models.conjugate import ConjugateForm, Conjugate, Statistics, total_in_turn
+from bayesmake.models.conjugate import Conjugate, ConjugateForm, Statistics, total_in_turn
 
 JEFFREYS = 0.5
 

@@ -1,6 +1,6 @@
 """Models whose posterior has the same form as their prior, computed for all groups at once."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -8,7 +8,6 @@ import numpy as np
 
 from bayesmake.arrays import Array, Values
 from bayesmake.data.sample import Sample
-from bayesmake.maths.marginals import Marginal
 from bayesmake.maths.tails import Tails
 from bayesmake.models.base import AnySpec
 from bayesmake.models.closed_form import ClosedForm

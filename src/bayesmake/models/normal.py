@@ -17,7 +17,7 @@ from bayesmake.arrays import Array, Values
 from bayesmake.fields import Positive, Settings
 from bayesmake.maths import marginals, normal_tails, tails
 from bayesmake.models.base import OneColumnSpec, Parameter
-from bayesmake.models.conjugate import ConjugateForm, Conjugate, Statistics, without_spread
+from bayesmake.models.conjugate import Conjugate, ConjugateForm, Statistics, without_spread
 from bayesmake.models.stan_problem import Rescaling, StanProblem, built_in_problem
 from bayesmake.remarks import Remark
 from bayesmake.resources import STAN

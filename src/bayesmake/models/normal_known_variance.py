@@ -16,7 +16,7 @@ from bayesmake.arrays import Array, Values
 from bayesmake.fields import Positive, Settings, one_of
 from bayesmake.maths import marginals, normal_tails, tails
 from bayesmake.models.base import OneColumnSpec, Parameter
-from bayesmake.models.conjugate import ConjugateForm, Conjugate, Statistics, without_spread
+from bayesmake.models.conjugate import Conjugate, ConjugateForm, Statistics, without_spread
 from bayesmake.remarks import Remark
 
 

@@ -70,7 +70,8 @@ class Exact(Distribution):
         return self.form.select([self.positions[label]])
 
     def draws(self, label: str) -> Draws:
-        return Draws.independent(self.of_group(label).draw(self.streams(label).rng(), self.size))
+        form = self.of_group(label)
+        return Draws.independent(form.draw(self.streams(label).rng(), self.size), form.labels())
 
     def with_size(self, size: int) -> Self:
         return replace(self, size=size)

@@ -24,7 +24,8 @@ def summarise(fit: Fit, prior: Distribution, interval: float) -> pd.DataFrame:
         if isinstance(source, Exact):
             for name, marginal in source.form.marginals().items():
                 figures = _of_marginal(marginal, interval)
-                parts.append(keyed(fit, fit.sample, parameter=name, **about, **figures))
+                table = keyed(fit, fit.sample, parameter=name, **about, **figures)
+                parts.append(table[~np.isnan(marginal.scale)])  # Of a category that a group lacks.
             continue
         for rows in fit.sample.groups() if not isinstance(source, Absent) else ():
             if draws := source.draws(rows.labels[0]):

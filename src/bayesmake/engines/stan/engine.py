@@ -95,7 +95,9 @@ class StanEngine:
 
         def sample(path: Path) -> None:
             tell = self.on_retry if stage == "posterior" and not label else None
-            found = sample_with_retries(self._stan, built(problem), self.sampler, self.gate, stream, tell)
+            found = sample_with_retries(
+                self._stan, built(problem), self.sampler, self.gate, stream, tell
+            )
             write_chains(path, found.chains, _outcome(found, cmdstan).record())
 
         key = fit_key(self._program_key, problem, self.sampler, self.gate, stream)

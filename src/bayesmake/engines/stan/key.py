@@ -29,7 +29,9 @@ def program_key(program: Program, cmdstan: str) -> str:
     return _checksum([FORMAT_VERSION, _code(SHAPING_CODE), program.code(), cmdstan])
 
 
-def fit_key(program: str, problem: StanProblem | StanRecipe, sampler: Sampler, gate: Gate, seed: Stream) -> str:
+def fit_key(
+    program: str, problem: StanProblem | StanRecipe, sampler: Sampler, gate: Gate, seed: Stream
+) -> str:
     settings = [sampler.model_dump(), gate.model_dump(), seed.stan_seed()]
     if isinstance(problem, StanRecipe):
         return _checksum([program, problem.inputs, _code(problem.code), settings])

@@ -35,7 +35,10 @@ def of_coefficients(mode: Expansion, theta_root: Array) -> dict[str, Any]:
     parts = [root.T @ mode.precision_of_b @ root]
     for loading, spread in zip(loadings, precision.roots, strict=True):
         variances = np.sum(spread**2, axis=1)
-        parts += [variance * it.T @ it for variance, it in zip(variances, loading.swapaxes(0, 1), strict=True)]
+        parts += [
+            variance * it.T @ it
+            for variance, it in zip(variances, loading.swapaxes(0, 1), strict=True)
+        ]
     axes = np.linalg.eigh(sum(weight * part for weight, part in enumerate(parts, 1)))[1]
 
     prior_share = np.minimum(np.diagonal(axes.T @ parts[0] @ axes), 1 - 1e-6)
@@ -74,7 +77,9 @@ def of_groups(mode: Expansion) -> dict[str, Any]:
             rotation = np.linalg.eigh(np.einsum("iajb,ab->ij", own, np.linalg.inv(inverse)))[1].T
             own = np.einsum("ki,iajb,lj->kalb", rotation, own, rotation, optimize=True)
         cross = _turned(rotation, cross)
-        is_material = cross**2 > NEGLIGIBLE * np.outer(whole.diagonal(), mode.information.head.diagonal()[earlier])
+        is_material = cross**2 > NEGLIGIBLE * np.outer(
+            whole.diagonal(), mode.information.head.diagonal()[earlier]
+        )
         found.insert(0, (np.einsum("jajb->jab", own), cross * is_material, rotation))
 
     slopes, crosses = [], [compressed("cross", cross) for _, cross, _ in found]
@@ -91,7 +96,9 @@ def of_groups(mode: Expansion) -> dict[str, Any]:
         "information": information,
         "cross_starts": np.cumsum([1, *(it["cross_entries"] for it in crosses)]),
         **{
-            f"cross_{part}": np.concatenate([np.empty(0, int), *(it[f"cross_{part}"] for it in crosses)])
+            f"cross_{part}": np.concatenate(
+                [np.empty(0, int), *(it[f"cross_{part}"] for it in crosses)]
+            )
             for part in "wvu"
         },
         "rotated": rotated,
@@ -110,4 +117,6 @@ def _is_coupled(precision: Array, groups: int) -> bool:
 
 
 def _turned(rotation: Array, rows: Array) -> Array:
-    return (rotation @ rows.reshape(len(rotation), -1)).reshape(rows.shape) if len(rotation) else rows
+    return (
+        (rotation @ rows.reshape(len(rotation), -1)).reshape(rows.shape) if len(rotation) else rows
+    )

@@ -34,7 +34,9 @@ class GroupPrior:
     eta: float
 
     @classmethod
-    def of(cls, term: GroupTerm, rows: Sample, weights: Array, stated: RegressionPrior, scale: float) -> Self:
+    def of(
+        cls, term: GroupTerm, rows: Sample, weights: Array, stated: RegressionPrior, scale: float
+    ) -> Self:
         columns, has_intercept = term.matrix(rows), term.effects[0] == "intercept"
         means = np.average(columns, 0, weights) * has_intercept
         means[0] = 0
@@ -89,7 +91,9 @@ class GroupPrior:
     def draw(self, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
         spreads = np.column_stack([prior.draw(rng, size) for prior in self.spreads])
         shapes = self.partial_shapes
-        return self.reported(self.root(spreads, 2 * rng.beta(shapes, shapes, (size, len(shapes))) - 1))
+        return self.reported(
+            self.root(spreads, 2 * rng.beta(shapes, shapes, (size, len(shapes))) - 1)
+        )
 
     def log_density(self, covariance: Array) -> Array:
         centring = np.linalg.inv(self.uncentring)
@@ -104,6 +108,8 @@ class GroupPrior:
         each = zip(self.spreads, spread_labels(term), strict=True)
         lines = [prior.written(f"sd[{label}]") for prior, label in each]
         lines += [f"cor[{term.name}] ~ LKJ({self.eta:g})"] * bool(self.pairs)
-        if centred := [f"{e} at {x:.6g}" for e, x in zip(term.effects, self.origin, strict=True) if x]:
+        if centred := [
+            f"{e} at {x:.6g}" for e, x in zip(term.effects, self.origin, strict=True) if x
+        ]:
             lines.append(f"(the priors of {term.name}'s intercept hold with {', '.join(centred)})")
         return lines

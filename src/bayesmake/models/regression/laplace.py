@@ -32,7 +32,9 @@ class Information(NamedTuple):
         groups, effects = model.blocks[-1][1:3] if model.blocks else (0, 1)
         split, weighted = Z.shape[1] - groups * effects, X * weights[:, None]
         ZX, ZZ = Z.T @ weighted, (Z.T @ Z.multiply(weights[:, None])).tocsr()
-        head = np.block([[X.T @ weighted, ZX[:split].T], [ZX[:split], ZZ[:split, :split].toarray()]])
+        head = np.block(
+            [[X.T @ weighted, ZX[:split].T], [ZX[:split], ZZ[:split, :split].toarray()]]
+        )
         cross = scipy.sparse.hstack([scipy.sparse.csr_array(ZX[split:]), ZZ[split:, :split]], "csr")
         own, last = ZZ[split:, split:].tocoo(), np.zeros((groups, effects, effects))
         last[own.row // effects, own.row % effects, own.col % effects] = own.data
@@ -44,8 +46,13 @@ def by_blocks(blocks: Array, matrix: Any) -> Any:
     """The product of a block-diagonal matrix and another, or a vector."""
     groups, effects, _ = blocks.shape
     if scipy.sparse.issparse(matrix):
-        return scipy.sparse.bsr_array((blocks, np.arange(groups), np.arange(groups + 1))).tocsr() @ matrix
-    return (blocks @ matrix.reshape(groups, effects, int(np.prod(matrix.shape[1:])))).reshape(matrix.shape)
+        return (
+            scipy.sparse.bsr_array((blocks, np.arange(groups), np.arange(groups + 1))).tocsr()
+            @ matrix
+        )
+    return (blocks @ matrix.reshape(groups, effects, int(np.prod(matrix.shape[1:])))).reshape(
+        matrix.shape
+    )
 
 
 class Precision:
@@ -67,11 +74,15 @@ class Precision:
             at = np.arange(block.latent.start, block.latent.stop).reshape(-1, block.effects)
             head[at[:, :, None], at[:, None, :]] += precision
         self._root = scipy.linalg.cholesky(head, True, overwrite_a=True, check_finite=False)
-        self.log_determinant = 2 * np.log(self._root.diagonal()).sum() + np.linalg.slogdet(last)[1].sum()
+        self.log_determinant = (
+            2 * np.log(self._root.diagonal()).sum() + np.linalg.slogdet(last)[1].sum()
+        )
 
     def solve(self, right: Array) -> Array:
         head, last = right[: len(self._root)], right[len(self._root) :]
-        head = scipy.linalg.cho_solve((self._root, True), head - self.gain.T @ last, check_finite=False)
+        head = scipy.linalg.cho_solve(
+            (self._root, True), head - self.gain.T @ last, check_finite=False
+        )
         return np.concatenate([head, by_blocks(self._last_inverse, last) - self.gain @ head])
 
 
@@ -90,7 +101,11 @@ class Expansion:
         @cache
         def at(*further: float) -> tuple[float, Array, Array]:
             total, slopes, weights = self.model.derivatives(eta, np.array(further))
-            return total, np.r_[slopes @ self.model.rows.X, self.model.rows.Z.T @ slopes], weights.sum()
+            return (
+                total,
+                np.r_[slopes @ self.model.rows.X, self.model.rows.Z.T @ slopes],
+                weights.sum(),
+            )
 
         return lambda theta: at(*theta[: self.model.further_count])
 
@@ -135,9 +150,14 @@ class Expansion:
         rows, constant = self._weighted_prior
         standard = rows @ latent[: len(rows)] + constant
         total, gradient = -standard @ standard / 2, [-standard @ rows]
-        for block, root, inverse in zip(self.model.blocks, precision.roots, precision.of_groups, strict=True):
+        for block, root, inverse in zip(
+            self.model.blocks, precision.roots, precision.of_groups, strict=True
+        ):
             gradient.append(-(latent[block.latent].reshape(-1, block.effects) @ inverse).ravel())
-            total += gradient[-1] @ latent[block.latent] / 2 - block.groups * np.log(root.diagonal()).sum()
+            total += (
+                gradient[-1] @ latent[block.latent] / 2
+                - block.groups * np.log(root.diagonal()).sum()
+            )
         return total, np.concatenate(gradient)
 
     def marginal(self, theta: Array) -> tuple[float, Array]:
@@ -146,7 +166,10 @@ class Expansion:
             precision = self.precision(theta)
         except np.linalg.LinAlgError:
             return -np.inf, np.zeros(len(self.latent))
-        (likelihood, score, _), (prior, gradient) = self._at(theta), self.log_prior(self.latent, precision)
+        (likelihood, score, _), (prior, gradient) = (
+            self._at(theta),
+            self.log_prior(self.latent, precision),
+        )
         step = precision.solve(score + gradient)
         total = likelihood + prior + ((score + gradient) @ step - precision.log_determinant) / 2
         return total + self.model.log_hyperprior(theta, self.latent), step
@@ -163,7 +186,10 @@ class Expansion:
             for length in 0.5 ** np.arange(40):
                 latent = here.latent + length * step
                 likelihood = self.model.log_likelihood(self.model.eta(latent), self.theta).sum()
-                if likelihood + here.log_prior(latent, precision)[0] > here._at(self.theta)[0] + prior:
+                if (
+                    likelihood + here.log_prior(latent, precision)[0]
+                    > here._at(self.theta)[0] + prior
+                ):
                     here = type(self)(self.model, self.theta, latent)
                     break
             else:

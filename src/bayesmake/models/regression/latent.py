@@ -52,7 +52,9 @@ class Rows(NamedTuple):
     def summed(self) -> Self:
         # Equal rows have equal projections; that the converse holds is checked.
         rng = np.random.default_rng(0)
-        key = np.sum(self.X * rng.random(self.X.shape[1]), axis=1) + self.Z @ rng.random(self.Z.shape[1])
+        key = np.sum(self.X * rng.random(self.X.shape[1]), axis=1) + self.Z @ rng.random(
+            self.Z.shape[1]
+        )
         _, firsts, which = np.unique(key, return_index=True, return_inverse=True)
         same, size = firsts[which], np.bincount(which, self.size)
         is_exact = np.array_equal(self.X[same], self.X) and not (self.Z[same] != self.Z).nnz
@@ -91,16 +93,23 @@ class Latent:
             y = y - X @ origin
 
         positive = [*priors.further.values(), *[FLAT] * (priors.categories - 2)]
-        ordered = sorted(priors.groups, key=lambda it: len(model.levels[it.term.name]) * len(it.spreads))
+        ordered = sorted(
+            priors.groups, key=lambda it: len(model.levels[it.term.name]) * len(it.spreads)
+        )
         blocks, parts, latent = [], [scipy.sparse.csr_array((len(y), 0))], X.shape[1]
         partial = len(positive) + sum(len(prior.spreads) for prior in ordered)
         for prior in ordered:
             term, levels, effects = prior.term, model.levels[prior.term.name], len(prior.spreads)
-            starts, lengths = (latent, len(positive), partial), (len(levels) * effects, effects, len(prior.pairs))
+            starts, lengths = (
+                (latent, len(positive), partial),
+                (len(levels) * effects, effects, len(prior.pairs)),
+            )
             spans = [slice(start, start + n) for start, n in zip(starts, lengths, strict=True)]
             blocks.append(Block(prior, len(levels), effects, *spans))
             latent, partial, positive = spans[0].stop, spans[2].stop, [*positive, *prior.spreads]
-            columns = effects * np.searchsorted(levels, term.keys(sample))[:, None] + np.arange(effects)
+            columns = effects * np.searchsorted(levels, term.keys(sample))[:, None] + np.arange(
+                effects
+            )
             entries = (term.matrix(sample) - prior.origin).ravel(), columns.ravel()
             parts.append(scipy.sparse.csr_array((*entries, effects * np.arange(len(y) + 1))))
 
@@ -111,7 +120,9 @@ class Latent:
             rows = rows.summed()
         if censoring.any():
             rows = rows.take(np.argsort(censoring != 0, stable=True))
-        return cls(likelihood, priors, rows, blocks, positive, to_centred, origin, bool(model.spec.se))
+        return cls(
+            likelihood, priors, rows, blocks, positive, to_centred, origin, bool(model.spec.se)
+        )
 
     @property
     def coefficients(self) -> int:
@@ -132,7 +143,9 @@ class Latent:
     @cached_property
     def shares_below(self) -> Array:
         """Roughly, of an ordinal response's rows, below each cut."""
-        counts = np.bincount(self.rows.y.astype(int), minlength=self.priors.categories + 1)[1:] + 0.5
+        counts = (
+            np.bincount(self.rows.y.astype(int), minlength=self.priors.categories + 1)[1:] + 0.5
+        )
         return np.cumsum(counts)[:-1] / counts.sum()
 
     @cached_property
@@ -152,7 +165,9 @@ class Latent:
 
     def log_likelihood(self, eta: Array, theta: Array) -> Array:
         rows, further = self.rows, self.further(theta)
-        arguments = [rows.size] if self.has_known_errors else [further] if self.priors.cuts else further
+        arguments = (
+            [rows.size] if self.has_known_errors else [further] if self.priors.cuts else further
+        )
         return self.likelihood.log_likelihood(rows.y, rows.censoring, eta, rows.size, *arguments)
 
     def derivatives(self, eta: Array, theta: Array) -> tuple[float, Array, Array]:
@@ -184,7 +199,9 @@ class Latent:
         total = sum(it.log_density(it.lower + np.exp(log)) + it.power * log for it, log in each)
         total -= 2 * self.partial_shapes @ np.log(np.cosh(theta[len(self.positive) :]))
         if cuts := self.priors.cuts:
-            total += cuts.log_density(self.further(theta) - self.cut_row @ latent[: self.coefficients]).sum()
+            total += cuts.log_density(
+                self.further(theta) - self.cut_row @ latent[: self.coefficients]
+            ).sum()
         return float(total)
 
     def start(self) -> tuple[Array, Array]:
@@ -202,7 +219,11 @@ class Latent:
             level = np.log((rows.y.sum() or 0.5) / rows.size.sum())
             latent[: self.coefficients] = level * np.average(rows.X, 0, rows.size)
         for block in self.blocks:
-            columns = rows.Z[:, block.latent.start - self.coefficients : block.latent.stop - self.coefficients]
-            squares = columns.power(2).sum(axis=0).reshape(-1, block.effects).sum(axis=0) / len(rows.y)
+            columns = rows.Z[
+                :, block.latent.start - self.coefficients : block.latent.stop - self.coefficients
+            ]
+            squares = columns.power(2).sum(axis=0).reshape(-1, block.effects).sum(axis=0) / len(
+                rows.y
+            )
             theta[block.spreads] = np.log(unit / 2 / np.sqrt(np.where(squares > 0, squares, 1)))
         return theta, latent

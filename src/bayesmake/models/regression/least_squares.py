@@ -3,9 +3,9 @@
 sigma² ~ InverseGamma(df / 2, squares / 2)    b | sigma ~ Normal(estimate, sigma² root root')
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import scipy
@@ -73,7 +73,9 @@ class LinearRegression(Regression):
         return {}
 
     def closed_form(self, fields: Values) -> LeastSquares:
-        return LeastSquares(**fields, names=self.design.names, has_intercept=self.design.has_intercept)
+        return LeastSquares(
+            **fields, names=self.design.names, has_intercept=self.design.has_intercept
+        )
 
     def closed_posterior(self) -> LeastSquares:
         design, groups, width = self.design, len(self.rows.labels), len(self.design.names)
@@ -81,11 +83,16 @@ class LinearRegression(Regression):
         df, squares = np.zeros((2, groups))
         for index, rows in enumerate(self.rows.groups()):
             kept, means, root = triangle(design, rows, response=rows[RESPONSE])
-            inverse = scipy.linalg.solve_triangular(root[:-1, :-1], np.eye(len(kept)), check_finite=False)
+            inverse = scipy.linalg.solve_triangular(
+                root[:-1, :-1], np.eye(len(kept)), check_finite=False
+            )
             estimate[index, kept] = slopes = inverse @ root[:-1, -1]
             roots[index][np.ix_(kept, kept)] = inverse
             if design.has_intercept:
                 estimate[index, 0] = means[-1] - means[:-1] @ slopes
                 roots[index, 0, 0], roots[index, 0, kept] = rows.size**-0.5, -means[:-1] @ inverse
-            df[index], squares[index] = rows.size - len(kept) - design.has_intercept, root[-1, -1] ** 2
+            df[index], squares[index] = (
+                rows.size - len(kept) - design.has_intercept,
+                root[-1, -1] ** 2,
+            )
         return self.closed_form({"estimate": estimate, "root": roots, "df": df, "squares": squares})

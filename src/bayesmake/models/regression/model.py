@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import scipy
 
 from bayesmake.arrays import Array, Values
 from bayesmake.data.sample import Sample
@@ -104,7 +103,9 @@ class Regression(Model["RegressionSpec"]):
         right = spec.formula.partition("~")[2].strip()
         lines = [f"{spec.responses()[0]} ~ {law.replace('sigma', spec.se) if spec.se else law}"]
         lines.append(f"eta follows the formula {right}")
-        lines += [f"r[{it.name}] ~ Normal(mean 0, with the sd and cor of {it.name})" for it in terms]
+        lines += [
+            f"r[{it.name}] ~ Normal(mean 0, with the sd and cor of {it.name})" for it in terms
+        ]
         return lines + self.prior_equations()
 
     def prior_equations(self) -> list[str]:
@@ -157,7 +158,9 @@ class Regression(Model["RegressionSpec"]):
         correlations = np.tile(np.eye(len(term.effects)), (len(spreads), 1, 1))
         start = self._span(term, lambda it: len(correlated_pairs(it))).start
         for index, (first, second) in enumerate(correlated_pairs(term), start):
-            correlations[:, first, second] = correlations[:, second, first] = values["cor"][:, index]
+            correlations[:, first, second] = correlations[:, second, first] = values["cor"][
+                :, index
+            ]
         return spreads[:, :, None] * correlations * spreads[:, None, :]
 
     def departures(self, values: Values, term: GroupTerm) -> Array:

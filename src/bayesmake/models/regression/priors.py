@@ -39,7 +39,9 @@ class StudentT(NamedTuple):
 
     def log_density(self, value: Array) -> Array:
         squared = ((value - self.mean) / self.scale) ** 2
-        return -squared / 2 if self.df == np.inf else -(self.df + 1) / 2 * np.log1p(squared / self.df)
+        return (
+            -squared / 2 if self.df == np.inf else -(self.df + 1) / 2 * np.log1p(squared / self.df)
+        )
 
     def draw(self, rng: np.random.Generator, size: int | tuple[int, int]) -> Array:
         noise = rng.standard_normal(size) if self.df == np.inf else rng.standard_t(self.df, size)
@@ -94,9 +96,14 @@ class Priors:
     ) -> Self:
         """None stands for the reference prior."""
         keys, (centre, spread) = stated or RegressionPrior(), _centre_and_spread(spec, rows)
-        scale, weights = WIDE * spread if stated else np.inf, rows.columns.get(SIZE, np.ones(rows.size))
+        scale, weights = (
+            WIDE * spread if stated else np.inf,
+            rows.columns.get(SIZE, np.ones(rows.size)),
+        )
         # With no intercept, the slopes are centred on the values that come nearest to being one.
-        kept, means, root = triangle(design, rows, weights / weights.sum(), np.full(rows.size, centre))
+        kept, means, root = triangle(
+            design, rows, weights / weights.sum(), np.full(rows.size, centre)
+        )
         basis, names = Triangle(kept, means[:-1], root[:-1, :-1]), [design.names[k] for k in kept]
         given = [keys.of("b", name) for name in names]
         free = np.flatnonzero([not it for it in given])
@@ -112,7 +119,9 @@ class Priors:
             laws.insert(0, StudentT.stated(first) if first else StudentT(centre, scale))
             names.insert(0, "intercept")
         cuts = (laws[0] if keys.cut else StudentT(0, WIDE, 3)) if spec.is_ordinal else None
-        further = {"sigma": HalfT(3, scale) if stated else REFERENCE} | spec.likelihood.default_priors
+        further = {
+            "sigma": HalfT(3, scale) if stated else REFERENCE
+        } | spec.likelihood.default_priors
         if keys.sigma:
             further["sigma"] = HalfT(keys.sigma.df, keys.sigma.scale)
         if keys.nu:

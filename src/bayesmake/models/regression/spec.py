@@ -13,11 +13,11 @@ from bayesmake.fields import Settings, Text, Texts
 from bayesmake.models.base import Parameter, Spec
 from bayesmake.models.likelihood import FAMILIES, Likelihood, likelihood_of
 from bayesmake.models.regression.columns import CENSORING
+from bayesmake.models.regression.formula import Formula
 from bayesmake.models.regression.least_squares import LinearRegression
 from bayesmake.models.regression.model import Regression
-from bayesmake.models.regression.priors import refuse_unknown_names
-from bayesmake.models.regression.formula import Formula
 from bayesmake.models.regression.prior_keys import RegressionPrior
+from bayesmake.models.regression.priors import refuse_unknown_names
 from bayesmake.resources import STAN
 
 FAMILY_KEYS = ("censored", "se", "trials", "exposure", "success")
@@ -70,9 +70,7 @@ class RegressionSpec(Spec):
                 takers = " or ".join(name for name in FAMILIES if key in likelihood_of(name).keys)
                 raise ValueError(f"'{key}' needs the family {takers}, not {self.family}")
         if self.is_ordinal and not self.parsed.has_intercept:
-            raise ValueError(
-                "an ordinal model needs its cut points, so remove '0 +' or '- 1'"
-            )
+            raise ValueError("an ordinal model needs its cut points, so remove '0 +' or '- 1'")
         return self
 
     @cached_property

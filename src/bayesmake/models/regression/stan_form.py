@@ -23,7 +23,11 @@ ALMOST_NORMAL = 1e6
 def recipe(model: Regression) -> StanRecipe:
     rows, design = model.rows, model.design
     inputs = {
-        "model": [type(model).__name__, model.likelihood.name, model.prior and model.prior.model_dump()],
+        "model": [
+            type(model).__name__,
+            model.likelihood.name,
+            model.prior and model.prior.model_dump(),
+        ],
         "columns": [rows.columns.get(name) for name in (RESPONSE, SIZE, KNOWN_ERROR, CENSORING)],
         "categories": rows.levels.get(RESPONSE),
         "design": [design.names, design.matrix(rows), model.labels()],
@@ -31,7 +35,9 @@ def recipe(model: Regression) -> StanRecipe:
     }
     modules = [f"regression/{name}" for name in SHAPING_CODE]
     modules += ["likelihood", "positive_priors", f"likelihoods/{model.likelihood.name}"]
-    return StanRecipe(inputs, tuple(f"models/{name}.py" for name in modules), partial(_problem, model))
+    return StanRecipe(
+        inputs, tuple(f"models/{name}.py" for name in modules), partial(_problem, model)
+    )
 
 
 def _problem(model: Regression) -> StanProblem:
@@ -57,9 +63,18 @@ def _problem(model: Regression) -> StanProblem:
     data |= _rows(mode) | _priors(mode)
     data |= coordinates.of_coefficients(mode, theta_root) | coordinates.of_groups(mode)
     # The coordinates are already scaled, so warm-up has only a step size to find.
-    sampler = {"metric": "unit_e", "iter_warmup": 100, "adapt_delta": _adapt_delta(mode, theta_root)}
+    sampler = {
+        "metric": "unit_e",
+        "iter_warmup": 100,
+        "adapt_delta": _adapt_delta(mode, theta_root),
+    }
     return StanProblem(
-        data, sampler, WANTED_ESS, partial(_named, model, mode), is_light=True, unused=("z_theta", "z_b", "z_r")
+        data,
+        sampler,
+        WANTED_ESS,
+        partial(_named, model, mode),
+        is_light=True,
+        unused=("z_theta", "z_b", "z_r"),
     )
 
 
@@ -83,14 +98,18 @@ def _rows(mode: Expansion) -> dict[str, Any]:
         rows, eta = rows.take(np.arange(0)), eta[:0]
     if "exposure" in model.likelihood.keys:
         eta = eta + np.log(rows.size)
-    return summary | compressed("Z", rows.Z) | {
-        "N": len(eta),
-        "N_censored": np.count_nonzero(rows.censoring),
-        "y": rows.y,
-        "size": rows.size,
-        "side": rows.censoring[rows.censoring != 0],
-        "X": np.c_[rows.X, eta],
-    }
+    return (
+        summary
+        | compressed("Z", rows.Z)
+        | {
+            "N": len(eta),
+            "N_censored": np.count_nonzero(rows.censoring),
+            "y": rows.y,
+            "size": rows.size,
+            "side": rows.censoring[rows.censoring != 0],
+            "X": np.c_[rows.X, eta],
+        }
+    )
 
 
 def _priors(mode: Expansion) -> dict[str, Any]:
