@@ -20,7 +20,7 @@ def engine_agreement(fit: Fit, exact: ClosedForm) -> Iterator[pd.DataFrame]:
     for index, (model, draws) in enumerate(fit.groups()):
         # Each draw's level in the exact distribution is uniform, if the engines agree.
         marginals = exact.select([index]).marginals()
-        levels = {name: marginal.cdf(draws.variables[name]) for name, marginal in marginals.items()}
+        levels = {name: marginal.cdf(draws.elements[name]) for name, marginal in marginals.items()}
         # Levels have a mean and a variance even where the parameter has none.
         errors = [(u - 1 / 2, (u - 1 / 2) ** 2 - 1 / 12) for u in levels.values()]
         z = np.array(

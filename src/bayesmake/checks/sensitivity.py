@@ -86,7 +86,7 @@ def simulated_sensitivity(fit: Fit, model: Model[Any], posterior: Draws) -> pd.D
         order = np.argsort(draws, axis=None)
         values, base = draws.ravel()[order], np.ones(draws.size)
         # A nuisance parameter's prior is scaled on its own, or its wobble would flag the rest.
-        own = weights[name if fit.case.spec.parameters() and name in weights else "prior"]
+        own = weights[name if model.parameters() and name in weights else "prior"]
         to_prior[index] = _gradient(values, base, [w[order] for w in own])
         if "likelihood" in weights and to_prior[index] >= THRESHOLD:
             to_data[index] = _gradient(values, base, [w[order] for w in weights["likelihood"]])

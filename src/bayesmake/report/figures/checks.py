@@ -8,11 +8,11 @@ from bayesmake.checks import calibration as sbc
 from bayesmake.checks.predictive import replicates_of
 from bayesmake.checks.sensitivity import CHECK, THRESHOLD
 from bayesmake.maths.tails import finite_rows
-from bayesmake.models.conjugate import Conjugate
+from bayesmake.models.abilities import HasClosedForm
 from bayesmake.posterior.tables import matching
 from bayesmake.report.figures import style
 from bayesmake.report.figures.distributions import histogram
-from bayesmake.report.figures.figure_data import FigureData, of_group
+from bayesmake.report.figures.figure_data import MOST_PARAMETERS, FigureData, of_group
 from bayesmake.report.figures.style import DATA, POSTERIOR, PRIOR, WARNING, Drawn, NothingToDraw
 from bayesmake.report.remarks import describe
 
@@ -99,13 +99,14 @@ def prior_sensitivity(results: FigureData) -> Drawn:
 
 def engine_agreement(results: FigureData) -> Drawn:
     sampled = [fit for fit in results.fits if fit.engine == "stan" and fit.sample.labels]
+    sampled = [fit for fit in sampled if isinstance(fit.model, HasClosedForm)]
     if not sampled:
-        raise NothingToDraw("No Stan fit passed its gate.")
+        raise NothingToDraw("No Stan fit that has a closed form passed its gate.")
     view = results.views(sampled[:1], sampled[0].sample.labels[0])[0]
-    assert isinstance(view.model, Conjugate)
-    exact = view.model.closed_posterior()
-    figure, axes = style.panels(len(view.draws.elements))
-    for panel, (name, marginal) in zip(axes, exact.marginals().items(), strict=True):
+    assert isinstance(view.model, HasClosedForm)
+    marginals = list(view.model.closed_posterior().marginals().items())[:MOST_PARAMETERS]
+    figure, axes = style.panels(len(marginals))
+    for panel, (name, marginal) in zip(axes, marginals, strict=True):
         draws, (low, high) = view.draws.elements[name], marginal.quantiles([0.001, 0.995])[:, 0]
         counts, edges = histogram(draws[(draws > low) & (draws < high)])
         heights = counts / draws.size / np.diff(edges)

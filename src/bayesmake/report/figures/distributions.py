@@ -36,7 +36,7 @@ def histogram(values: Array) -> tuple[Array, Array]:
 def data(results: FigureData) -> Drawn:
     case = results.fits[0].case
     sample = case.all_rows
-    columns = {name: sample[name] for name in case.spec.responses() or sample.columns}
+    columns = case.model.with_rows(sample).observed() if case.spec.responses() else sample.columns
     if sample.program and (document := sample.program.values):
         lists = {k: v for k, v in document.items() if isinstance(v, list) and v}
         columns = {k: np.ravel(v) for k, v in lists.items() if isinstance(v[0], int | float)}

@@ -11,10 +11,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bayesmake.errors import printable
-from bayesmake.report.figures import chains, checks, distributions, intervals, style, whole_numbers
+from bayesmake.report.figures import (
+    chains,
+    checks,
+    distributions,
+    intervals,
+    regression,
+    style,
+    whole_numbers,
+)
 from bayesmake.report.figures.figure_data import FigureData
 
-MODULES = (distributions, intervals, whole_numbers, checks, chains)
+MODULES = (distributions, intervals, whole_numbers, checks, chains, regression)
 
 
 def draw(name: str, results: FigureData, path: Path, file_format: str) -> None:

@@ -13,6 +13,7 @@ from bayesmake.arrays import Array
 from bayesmake.draws import Draws
 from bayesmake.maths.marginals import Marginal
 from bayesmake.models.base import Model
+from bayesmake.models.regression.model import Regression
 from bayesmake.posterior.distributions import Distribution, Exact
 from bayesmake.posterior.fit import Fit, load_fits
 from bayesmake.posterior.tables import matching, of_fit, read_table
@@ -65,6 +66,11 @@ class GroupFit:
     @cached_property
     def model(self) -> Model[Any]:
         return self.fit.model.group(self.index)
+
+    @property
+    def regression(self) -> Regression:
+        assert isinstance(self.model, Regression)
+        return self.model
 
     @cached_property
     def draws(self) -> Draws:
@@ -122,6 +128,9 @@ class FigureData:
     def parameters(self, views: list[GroupFit]) -> list[str]:
         """The first few that vary in all these views, single numbers before elements."""
         names = sorted(views[0].fit.parameters, key=lambda name: "[" in name)
+        if isinstance(model := views[0].model, Regression):
+            known = model.parameters()
+            names = sorted(known, key=lambda name: not known[name].headline)
         varying = (
             name for name in names if all(np.ptp(v.draws.elements.get(name, 0)) for v in views)
         )

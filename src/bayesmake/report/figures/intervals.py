@@ -34,7 +34,7 @@ def _forest(
         rows = matching(table, parameter=name)
         if is_crowded:
             rows, y = rows.sort_values(point, kind="stable"), np.arange(1, len(rows) + 1)
-            _band(panel, y, rows, point)
+            band(panel, y, rows, point)
         else:
             y = pd.Index(labels).get_indexer(rows["label"])
             panel.hlines(y, rows["eti_low"], rows["eti_high"], color=POSTERIOR)
@@ -50,7 +50,7 @@ def _forest(
     return figure, f"with {share(table['interval'].iloc[0])} intervals.{order}"
 
 
-def _band(panel: Axes, y: np.ndarray, rows: pd.DataFrame, point: str) -> None:
+def band(panel: Axes, y: np.ndarray, rows: pd.DataFrame, point: str) -> None:
     ends = np.column_stack([rows["eti_low"], rows["eti_high"], np.full(len(y), np.nan)]).ravel()
     alpha = float(np.clip(150 / len(y), 0.25, 0.7))
     panel.plot(ends, np.repeat(y, 3), color=POSTERIOR, alpha=alpha, linewidth=0.5, rasterized=True)
