@@ -110,7 +110,8 @@ data {
   // The approximation.
   int D;
   vector[D] theta_mode;
-  matrix[D, D] theta_root;
+  matrix[D, D] theta_root; // of its correlations
+  array[3] vector[D] theta_cubic; // for its scales, skews and tails
   row_vector[F] precision_powers; // of the further parameters, in a row's information
   matrix[K, K + D] b_root;
   vector[K] b_prior_share;
@@ -147,10 +148,13 @@ parameters {
 transformed parameters {
   vector[D] theta = theta_mode;
   vector[K + M] step;
-  real groups_density = 0; // of r given theta, with the Jacobian of b and r
+  real log_weight = 0; // the prior of r, and the Jacobian of z
   {
     if (D > 0) {
-      theta += theta_root * z_theta;
+      vector[D] w = theta_root * z_theta;
+      vector[D] cubic = theta_cubic[3] .* w;
+      theta += w .* (theta_cubic[1] + w .* (theta_cubic[2] + cubic));
+      log_weight += sum(log(theta_cubic[1] + w .* (2 * theta_cubic[2] + 3 * cubic)));
     }
     real precision = exp(dot_product(precision_powers, head(theta, F) - head(theta_mode, F)));
     int widest = max(append_array(Q, {0}));
@@ -176,7 +180,7 @@ transformed parameters {
 
     vector[K] b_scale = inv_sqrt(b_prior_share + inv(b_variance_shares * variances));
     step[1 : K] = b_root * append_row(b_scale .* z_b, z_theta);
-    groups_density += sum(log(b_scale));
+    log_weight += sum(log(b_scale));
 
     int done = 0;
     entry = 1;
@@ -199,7 +203,7 @@ transformed parameters {
         r *= rotation[t, 1 : J[t], 1 : J[t]];
       }
       step[K + done + 1 : K + done + m] = to_vector(r) - segment(r_mode, done + 1, m);
-      groups_density += found.2;
+      log_weight += found.2;
       done += m;
       entry += q * m;
     }
@@ -226,7 +230,7 @@ model {
     target += std_normal_lupdf(standard[1 : K_normal]);
     target += student_t_lupdf(standard[K_normal + 1 : K_normal + K_student] | prior_df, 0, 1);
   }
-  target += groups_density;
+  target += log_weight;
 
   vector[C > 0 ? C : F] further;
   if (C > 0) {

@@ -45,7 +45,7 @@ def executable(program: Program, toolchain: Toolchain, say: Callable[[str], None
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"), TemporaryDirectory(prefix="bayesmake") as scratch:
         if not binary.exists():
-            say(f"Compiling {program.main} (once; up to half a minute).")
+            say(f"Compiling {program.main} (once; up to a minute).")
             built = program.write(Path(scratch)).with_suffix("")
             flags = f"STANCFLAGS+=--include-paths={scratch} --filename-in-msg={program.main}"
             done = toolchain.make(flags, str(built))

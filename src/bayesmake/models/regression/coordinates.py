@@ -7,6 +7,7 @@ import scipy
 
 from bayesmake.arrays import Array
 from bayesmake.models.regression.laplace import Expansion, by_blocks
+from bayesmake.models.regression.theta_map import ThetaMap
 
 MOST_ROTATED_GROUPS = 100
 NEGLIGIBLE = 1e-9
@@ -21,7 +22,7 @@ def compressed(name: str, matrix: Any) -> dict[str, Any]:
     return {f"{name}_{part}": values for part, values in parts.items()}
 
 
-def of_coefficients(mode: Expansion, theta_root: Array) -> dict[str, Any]:
+def of_coefficients(mode: Expansion, theta: ThetaMap) -> dict[str, Any]:
     """Their variance is split among the prior, the noise and each entry of each covariance."""
     model, size, precision = mode.model, mode.model.coefficients, mode.precision(mode.theta)
     columns = precision.solve(np.eye(len(mode.latent), size))
@@ -51,8 +52,11 @@ def of_coefficients(mode: Expansion, theta_root: Array) -> dict[str, Any]:
         noise = noise - np.einsum("abk,ab->k", products, spread @ spread.T)
     shares.insert(0, np.maximum(noise, 1e-6 * (1 - prior_share)))
     drift = [
-        (mode.marginal(mode.theta + step)[1] - mode.marginal(mode.theta - step)[1])[:size] / 2
-        for step in theta_root.T
+        np.subtract(
+            *(mode.marginal(mode.theta + theta.step(side * z))[1][:size] for side in (1, -1))
+        )
+        / 2
+        for z in np.eye(len(mode.theta))
     ]
     return {
         "b_root": np.column_stack([root @ axes, *drift]),

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -196,10 +195,17 @@ class Expansion:
                 break
         return here
 
+    @cached_property
+    def _height(self) -> float:
+        return self.marginal(self.theta)[0]
+
+    def fall(self, step: Array) -> float:
+        """Of theta's log density. Where that cannot be computed, it has fallen far."""
+        return float(np.fmin(self._height - self.marginal(self.theta + step)[0], 1e12))
+
     def best_theta(self, scales: Array) -> Array:
-        base = self.marginal(self.theta)[0]
         found = scipy.optimize.minimize(
-            lambda z: np.fmin(base - self.marginal(self.theta + scales * z)[0], 1e12),
+            lambda z: self.fall(scales * z),
             np.zeros(len(scales)),
             method="L-BFGS-B",
             bounds=np.outer(LONGEST_MOVE / scales, [-1, 1]),
@@ -207,30 +213,9 @@ class Expansion:
         )
         return self.theta + scales * found.x
 
-    def theta_root(self, scales: Array) -> Array:
-        """A root of theta's covariance, from differences over about a standard deviation."""
-        peak = self.marginal(self.theta)[0]
-
-        def fall(step: Array) -> float:
-            """step' Hessian step, to second order."""
-            return 2 * peak - sum(self.marginal(self.theta + side * step)[0] for side in (-1, 1))
-
-        for _ in range(3):
-            steps = np.diag(scales / 2)
-            falls = np.nan_to_num([fall(step) for step in steps], nan=100, posinf=100)
-            scales = np.minimum(scales / 2 / np.sqrt(np.maximum(falls, 1e-3)), 1.5)
-            if np.all((falls > 0.05) & (falls < 1)):
-                break
-        hessian, falls = np.eye(len(scales)), np.maximum(falls, 1e-3)
-        for i, j in combinations(range(len(scales)), 2):
-            mixed = (fall(steps[i] + steps[j]) - falls[i] - falls[j]) / 2
-            hessian[i, j] = hessian[j, i] = np.clip(mixed / np.sqrt(falls[i] * falls[j]), -1, 1)
-        sizes, axes = np.linalg.eigh(np.nan_to_num(hessian))
-        return scales[:, None] * axes / np.sqrt(np.maximum(sizes, 0.02))
-
 
 def approximate(model: Latent) -> tuple[Expansion, Array]:
-    """The expansion at the mode, and a root of theta's covariance."""
+    """The expansion at the mode, and a first guess of theta's standard deviations."""
     here = Expansion(model, *model.start()).at_mode()
     scales = np.full(len(here.theta), len(model.rows.y) ** -0.5)
     for block in model.blocks:
@@ -240,4 +225,4 @@ def approximate(model: Latent) -> tuple[Expansion, Array]:
         here, moved = Expansion(model, theta, here.latent).at_mode(), np.abs(theta - before)
         if np.all(moved < (0.99 * LONGEST_MOVE if model.is_gaussian else 0.5 * scales)):
             break
-    return here, here.theta_root(scales) if len(scales) else np.empty((0, 0))
+    return here, scales

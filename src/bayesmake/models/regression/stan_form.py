@@ -13,10 +13,20 @@ from bayesmake.models.regression.coordinates import compressed
 from bayesmake.models.regression.laplace import Expansion, approximate
 from bayesmake.models.regression.latent import Latent
 from bayesmake.models.regression.model import Regression
+from bayesmake.models.regression.theta_map import ThetaMap
 from bayesmake.models.stan_problem import StanProblem, StanRecipe
 
 WANTED_ESS = 1_000
-SHAPING_CODE = ("basis", "coordinates", "group_prior", "laplace", "latent", "priors", "stan_form")
+SHAPING_CODE = (
+    "basis",
+    "coordinates",
+    "group_prior",
+    "laplace",
+    "latent",
+    "priors",
+    "stan_form",
+    "theta_map",
+)
 ALMOST_NORMAL = 1e6
 
 
@@ -43,7 +53,9 @@ def recipe(model: Regression) -> StanRecipe:
 def _problem(model: Regression) -> StanProblem:
     latent = Latent.of(model)
     with np.errstate(all="ignore"):
-        mode, theta_root = approximate(latent)
+        mode, scales = approximate(latent)
+        theta = ThetaMap.of(mode.fall, scales)
+        moved = coordinates.of_coefficients(mode, theta) | coordinates.of_groups(mode)
     blocks = latent.blocks
     data = {
         "family": latent.likelihood.code,
@@ -57,16 +69,16 @@ def _problem(model: Regression) -> StanProblem:
         "pairs": [np.add(pair, 1) for block in blocks for pair in block.prior.pairs],
         "D": len(mode.theta),
         "theta_mode": mode.theta,
-        "theta_root": theta_root,
+        "theta_root": theta.root,
+        "theta_cubic": theta.cubic,
         "precision_powers": mode.powers,
     }
-    data |= _rows(mode) | _priors(mode)
-    data |= coordinates.of_coefficients(mode, theta_root) | coordinates.of_groups(mode)
+    data |= _rows(mode) | _priors(mode) | moved
     # The coordinates are already scaled, so warm-up has only a step size to find.
     sampler = {
         "metric": "unit_e",
         "iter_warmup": 100,
-        "adapt_delta": _adapt_delta(mode, theta_root),
+        "adapt_delta": _adapt_delta(mode),
     }
     return StanProblem(
         data,
@@ -78,8 +90,18 @@ def _problem(model: Regression) -> StanProblem:
     )
 
 
-def _adapt_delta(mode: Expansion, theta_root: Any) -> float:
-    return 0.8
+def _adapt_delta(mode: Expansion) -> float:
+    """The less there is to go on, the further the posterior is from Normal. Such fits are quick."""
+    model = mode.model
+    groups = min((block.groups / block.effects for block in model.blocks), default=np.inf)
+    # On a log or logit link, the information is about the number of events.
+    rows = len(mode.weights) if model.likelihood.link == "identity" else mode.weights.sum()
+    rows /= max(model.coefficients, 1)
+    if groups < 4 or rows < 3:
+        return 0.98
+    if groups < 8 or rows < 12:
+        return 0.95
+    return 0.7 if rows > 100 and not model.blocks else 0.8
 
 
 def _rows(mode: Expansion) -> dict[str, Any]:
