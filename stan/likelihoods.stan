@@ -35,7 +35,8 @@ real log_likelihood(int family, data vector y, array[] int count, data vector si
     return dot_product(y, eta) - sum(exp(eta));
   }
   if (family == 7) {
-    real shape = further[1];
+    // Far beyond this bound the counts are Poisson anyway, and lbeta's gradient is only noise.
+    real shape = inv(inv(further[1]) + 1e-12);
     vector[rows(y)] excess = eta - log(shape);
     return dot_product(y, excess) - dot_product(y + shape, log1p_exp(excess))
            - sum(lbeta(shape, y + 1)) - sum(log(shape + y));

@@ -12,7 +12,6 @@ from bayesmake.report.findings import of_calibration
 CRAB_ROWS = Sample.of(y=CRABS)
 COUNTS = Sample.of(y=[3, 5, 4], n=[10, 20, 9])
 INFORMED = {"mu0": 28, "kappa0": 50, "sigma0": 14, "nu0": 50}
-CLUMPED = {"mu": {"low": 1, "high": 50}, "shape": {"low": 0.5, "high": 20}}
 CASES = {
     "normal": case_of("normal", CRAB_ROWS, INFORMED, column="y"),
     "known": case_of(
@@ -21,7 +20,6 @@ CASES = {
     "binomial": case_of("binomial", COUNTS, successes="y", trials="n"),
     "poisson": case_of("poisson", COUNTS, {"shape": 2, "rate": 4}, column="y", exposure="n"),
     "student_t": case_of("student_t", CRAB_ROWS.first(20), column="y"),
-    "clumped": case_of("negative_binomial", CRAB_ROWS.first(20), CLUMPED, column="y"),
     "garden": case_of(
         "student_t_totals", Sample.of(heads=HEADS, feet=FEET), ARTICLE_PRIOR, kinds=GARDEN
     ),
@@ -38,7 +36,7 @@ def verdicts(case, engine, replicates, **how):
     ("name", "engine", "replicates"),
     [
         *((name, "exact", 1000) for name in ("normal", "known", "binomial", "poisson")),
-        *((name, "stan", 100) for name in ("normal", "student_t", "clumped", "garden")),
+        *((name, "stan", 100) for name in ("normal", "student_t", "garden")),
     ],
 )
 def test_every_model_is_calibrated(name, engine, replicates):

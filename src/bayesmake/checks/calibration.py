@@ -13,7 +13,9 @@ import pandas as pd
 import scipy
 
 from bayesmake.arrays import Array, evenly_spaced
-from bayesmake.data.sample import Sample
+from bayesmake.draws import Draws
+from bayesmake.errors import UserError
+from bayesmake.models.regression.columns import CENSORING
 from bayesmake.engines.base import Engine
 from bayesmake.models.abilities import Simulates
 from bayesmake.models.base import Model
@@ -37,7 +39,11 @@ def rank_replicates(
 ) -> pd.DataFrame:
     """The first group lends its number of rows, and whatever the prior takes from the data."""
     model = fit.case.possible.group(0)
-    design = model.rows.first(MOST_ROWS)
+    if CENSORING in model.rows.columns:
+        raise UserError("calibration: new rows cannot be simulated when some are censored.")
+    fewer = model.with_rows(model.rows.first(MOST_ROWS))
+    is_alike = not fewer.obstacles()[0] and fewer.parameters() == model.parameters()
+    design = (fewer if is_alike else model).rows
     found = list(_replicates(fit, model.with_rows(design), replicates, engine, interval))
     table = pd.DataFrame(found).reindex(columns=RANK_COLUMNS).assign(interval=interval)
     rows = keyed(fit, design, **{name: table[name].to_numpy() for name in RANK_COLUMNS})
@@ -59,15 +65,16 @@ def _replicates(
             return
         is_finite = all(np.isfinite(values).all() for values in truth.values())
         simulated = {k: y[0] for k, y in model.simulate(truth, rng).items()} if is_finite else {}
-        replica = model.with_rows(Sample.of(**model.rows.columns | simulated))
+        replica = model.with_responses(simulated)
         is_finite &= all(np.isfinite(values).all() for values in simulated.values())
         can_fit = is_finite and not replica.obstacles()[0]
-        draws = engine.refit(replica, stream / "fit") if can_fit else None
-        for name, (value,) in truth.items():
+        found = engine.refit(replica, stream / "fit") if can_fit else None
+        draws = found and Draws.independent({k: found[k] for k in truth}, model.labels()).elements
+        for name, ((value,),) in Draws.independent(truth, model.labels()).elements.items():
             row = {"replicate": replicate, "parameter": name, "status": "ok" if draws else "failed"}
             if draws:
                 # Spacing the draws out makes them nearly independent, as the ranks require.
-                spaced = draws[name][evenly_spaced(len(draws[name]), RANKS - 1)]
+                spaced = draws[name][0, evenly_spaced(draws[name].size, RANKS - 1)]
                 low, high = np.quantile(draws[name], equal_tails(interval))
                 rank = np.sum(spaced < value) + rng.integers(1 + np.sum(spaced == value))
                 row |= {"rank": rank, "covered": int(low <= value <= high)}

@@ -50,6 +50,8 @@ def check_analysis(name: str, analysis: Analysis) -> None:
         raise UserError(f"{path}.forecast: needs a model with a closed form, or a Student-t model.")
     if options.calibration and not issubclass(spec.Model, Simulates):
         raise UserError(f"{path}.calibration: needs a built-in model, which can simulate new rows.")
+    if options.calibration and getattr(spec, "censored", None):
+        raise UserError(f"{path}.calibration: new rows cannot be simulated when some are censored.")
     if options.contrasts and not options.by:
         raise UserError(f"{path}.contrasts: needs 'by', to say what the groups are.")
     if options.contrasts != "pairs" and any(a == b for a, b in options.contrasts):

@@ -49,7 +49,7 @@ def clean(config_files: list[Path], is_dry_run: bool) -> Iterator[str]:
 
 def _is_fitted(study: Study, name: str, records: ledger.Ledger) -> bool:
     analysis = study.analyses[name]
-    cases = plan.cases(name, analysis) if "stan" in analysis.engines else []
+    cases = [it for it in plan.cases(name, analysis) if "stan" in analysis.engines_for(it["prior"])]
     shards = [{"shard": str(shard)} for shard in range(plan.sampling_shards(analysis))]
     jobs = [("sample_posterior", case | shard) for case in cases for shard in shards]
     jobs += [("sample_prior", case) for case in cases if plan.is_own_program(analysis)]

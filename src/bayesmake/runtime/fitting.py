@@ -1,5 +1,7 @@
 """The case and the engine of a job that fits."""
 
+from pathlib import Path
+
 from bayesmake.config.sampling import Gate, Sampler
 from bayesmake.data.sample import Sample
 from bayesmake.engines.stan.engine import StanEngine
@@ -19,9 +21,9 @@ def the_case(job: Job) -> Case:
     return case
 
 
-def the_stan_engine(job: Job) -> StanEngine:
+def the_stan_engine(job: Job, snapshot: Path | None = None) -> StanEngine:
     return StanEngine(
-        job.input("program"),
+        snapshot or job.input("program"),
         FitStore(used=job.stored),
         Sampler(**job.settings["sampler"]),
         Gate(**job.settings["gate"]),

@@ -100,11 +100,7 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
             return _source(name, analysis)
         case "inspect_program":
             _require("stan", spec.engines, "engine")
-            path, is_built_in = plan.stan_program(analysis), not plan.is_own_program(analysis)
-            # A built-in program goes by its name, since the installation may move.
-            found = {"path": str(path.relative_to(STAN) if is_built_in else path)}
-            found |= {"sha256": Program.read(path).checksum}
-            return found | {"is_built_in": is_built_in, "cmdstan": toolchain.locate().version}
+            return _program(analysis)
         case "prepare_data":
             supplied = {key for prior in analysis.priors.values() for key in dict(prior or {})}
             return model | {
@@ -116,6 +112,9 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
             }
         case "sample_prior":
             return case() | (stan | {"draws": 0} if plan.is_own_program(analysis) else draws)
+        case "fit_exact" if not plan.has_closed_form(analysis):
+            may_sample = "exact" not in options.engines
+            return case("exact") | stan | {"program": _program(analysis) if may_sample else None}
         case "fit_exact":
             return case("exact")
         case "draw_exact":
@@ -156,6 +155,14 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
             _require(wildcards["figure"], figure_names(analysis), "figure")
             return fits | options.model_dump(include={"unit", "truth"})
     raise UserError(f"There is no rule {step}.")
+
+
+def _program(analysis: Analysis) -> Values:
+    path, is_built_in = plan.stan_program(analysis), not plan.is_own_program(analysis)
+    # A built-in program goes by its name, since the installation may move.
+    found = {"path": str(path.relative_to(STAN) if is_built_in else path)}
+    found |= {"sha256": Program.read(path).checksum}
+    return found | {"is_built_in": is_built_in, "cmdstan": toolchain.locate().version}
 
 
 def _source(name: str, analysis: Analysis) -> Values:

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -47,11 +48,18 @@ def _numbers(value: Any) -> Any:
     return [array.shape, hashlib.sha256(array.astype("<f8").tobytes()).hexdigest()]
 
 
+def _statements(node: Any) -> Iterator[Any]:
+    yield node
+    for part in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for inner in getattr(node, part, ()):
+            yield from _statements(inner)
+
+
 @cache
 def _code(modules: tuple[str, ...]) -> list[str]:
     """Without comments, docstrings, imports or the wording of errors."""
     trees = [ast.parse((PACKAGE / name).read_text("utf-8")) for name in modules]
-    for node in (node for tree in trees for node in ast.walk(tree)):
+    for node in (node for tree in trees for node in _statements(tree)):
         match node:
             case ast.Expr(ast.Constant()):
                 node.value = ast.Constant("")

@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import json
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from bayesmake.draws import Draws
 from bayesmake.engines.stan.compiler import executable
 from bayesmake.engines.stan.console import cause_of, read_console
 from bayesmake.engines.stan.program import Program
+from bayesmake.engines.stan.progress import progress
 from bayesmake.engines.stan.toolchain import provide
 from bayesmake.models.stan_problem import StanProblem
 from bayesmake.posterior.archive import Chains
@@ -35,14 +37,22 @@ class Stan:
         program, toolchain = Program.load(snapshot), provide(say)
         # Given the source as well, CmdStanPy would compile it again, with no lock.
         self._model = cmdstanpy.CmdStanModel(exe_file=executable(program, toolchain, say))
-        self._threads = threads
+        self._threads, self._say = threads, say
 
     def sample(self, problem: StanProblem, settings: dict[str, Any], seed: int) -> Chains:
         # A folder of its own: CmdStan's file names clash within a second, and commas break them.
-        with tempfile.TemporaryDirectory(prefix="bayesmake") as scratch:
+        with (
+            tempfile.TemporaryDirectory(prefix="bayesmake") as scratch,
+            progress(Path(scratch), settings, self._say),
+        ):
+            # CmdStanPy's own writer visits each number in Python, and takes ten times as long.
+            data = Path(scratch) / "data.json"
+            data.write_text(
+                json.dumps(problem.data, default=lambda numbers: (numbers * 1).tolist())
+            )
             try:
                 fit = self._model.sample(
-                    problem.data,
+                    str(data),
                     seed=seed,
                     output_dir=scratch,
                     parallel_chains=self._threads,

@@ -125,7 +125,9 @@ class Expansion:
         """How the information grows with each further parameter: -2 for a Normal's sigma."""
         moved = self.theta + 0.01 * np.eye(self.model.further_count, len(self.theta))
         ratios = np.array([self._at(theta)[2] for theta in moved]) / self.weights.sum()
-        return np.clip(np.log(ratios) / 0.01, -2, 2)
+        powers = np.clip(np.log(ratios) / 0.01, -2, 2)
+        # A weak dependence, as on nu, levels off and must not be carried into a long tail.
+        return np.where(np.abs(powers) < 0.9, 0, powers)
 
     @cached_property
     def _weighted_prior(self) -> tuple[Array, Array]:

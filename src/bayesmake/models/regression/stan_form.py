@@ -1,5 +1,6 @@
 """A regression as the data of regression.stan, and that program's draws as named parameters."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -27,6 +28,7 @@ SHAPING_CODE = (
     "stan_form",
     "theta_map",
 )
+USUAL_DELTA, MANY_DIMENSIONS = 0.8, 150
 ALMOST_NORMAL = 1e6
 
 
@@ -75,11 +77,11 @@ def _problem(model: Regression) -> StanProblem:
     }
     data |= _rows(mode) | _priors(mode) | moved
     # The coordinates are already scaled, so warm-up has only a step size to find.
-    sampler = {
-        "metric": "unit_e",
-        "iter_warmup": 100,
-        "adapt_delta": _adapt_delta(mode),
-    }
+    sampler = {"metric": "unit_e", "iter_warmup": 100, "adapt_delta": _adapt_delta(mode)}
+    if sampler["adapt_delta"] == USUAL_DELTA and len(mode.latent) > MANY_DIMENSIONS:
+        # A quarter of an orbit gives a fresh draw. NUTS would go on for up to a whole one.
+        step_size = 1.55 * len(mode.latent) ** -0.25
+        sampler["max_treedepth"] = math.ceil(math.log2(1 + 2.2 / step_size))
     return StanProblem(
         data,
         sampler,
@@ -101,7 +103,9 @@ def _adapt_delta(mode: Expansion) -> float:
         return 0.98
     if groups < 8 or rows < 12:
         return 0.95
-    return 0.7 if rows > 100 and not model.blocks else 0.8
+    if groups < 16 and not model.is_gaussian:
+        return 0.9
+    return 0.7 if rows > 100 and not len(mode.theta) else USUAL_DELTA
 
 
 def _rows(mode: Expansion) -> dict[str, Any]:
