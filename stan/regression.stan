@@ -111,7 +111,7 @@ data {
   int D;
   vector[D] theta_mode;
   matrix[D, D] theta_root; // of its correlations
-  array[3] vector[D] theta_cubic; // for its scales, skews and tails
+  array[3] vector[D] theta_bends; // a slope, and the weights of an upper and a lower tail
   row_vector[F] precision_powers; // of the further parameters, in a row's information
   matrix[K, K + D] b_root;
   vector[K] b_prior_share;
@@ -152,9 +152,16 @@ transformed parameters {
   {
     if (D > 0) {
       vector[D] w = theta_root * z_theta;
-      vector[D] cubic = theta_cubic[3] .* w;
-      theta += w .* (theta_cubic[1] + w .* (theta_cubic[2] + cubic));
-      log_weight += sum(log(theta_cubic[1] + w .* (2 * theta_cubic[2] + 3 * cubic)));
+      for (d in 1 : D) {
+        real upper_part = log1p_exp(w[d]);
+        real lower_part = upper_part - w[d];
+        real share = inv_logit(w[d]);
+        real up = theta_bends[2, d] * upper_part;
+        real down = theta_bends[3, d] * lower_part;
+        theta[d] += theta_bends[1, d] * w[d] + up * upper_part - down * lower_part
+                    - (theta_bends[2, d] - theta_bends[3, d]) * square(log(2));
+        log_weight += log(theta_bends[1, d] + 2 * (up * share + down * (1 - share)));
+      }
     }
     real precision = exp(dot_product(precision_powers, head(theta, F) - head(theta_mode, F)));
     int widest = max(append_array(Q, {0}));

@@ -14,11 +14,11 @@ import scipy
 
 from bayesmake.arrays import Array, evenly_spaced
 from bayesmake.draws import Draws
-from bayesmake.errors import UserError
-from bayesmake.models.regression.columns import CENSORING
 from bayesmake.engines.base import Engine
+from bayesmake.errors import UserError
 from bayesmake.models.abilities import Simulates
 from bayesmake.models.base import Model
+from bayesmake.models.regression.columns import CENSORING
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.monte_carlo import equal_tails
 from bayesmake.posterior.tables import KEYS, keyed, stacked

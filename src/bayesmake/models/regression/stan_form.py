@@ -1,6 +1,5 @@
 """A regression as the data of regression.stan, and that program's draws as named parameters."""
 
-import math
 from functools import partial
 from typing import Any
 
@@ -28,7 +27,6 @@ SHAPING_CODE = (
     "stan_form",
     "theta_map",
 )
-USUAL_DELTA, MANY_DIMENSIONS = 0.8, 150
 ALMOST_NORMAL = 1e6
 
 
@@ -72,16 +70,12 @@ def _problem(model: Regression) -> StanProblem:
         "D": len(mode.theta),
         "theta_mode": mode.theta,
         "theta_root": theta.root,
-        "theta_cubic": theta.cubic,
+        "theta_bends": theta.bends,
         "precision_powers": mode.powers,
     }
     data |= _rows(mode) | _priors(mode) | moved
     # The coordinates are already scaled, so warm-up has only a step size to find.
     sampler = {"metric": "unit_e", "iter_warmup": 100, "adapt_delta": _adapt_delta(mode)}
-    if sampler["adapt_delta"] == USUAL_DELTA and len(mode.latent) > MANY_DIMENSIONS:
-        # A quarter of an orbit gives a fresh draw. NUTS would go on for up to a whole one.
-        step_size = 1.55 * len(mode.latent) ** -0.25
-        sampler["max_treedepth"] = math.ceil(math.log2(1 + 2.2 / step_size))
     return StanProblem(
         data,
         sampler,
@@ -105,7 +99,7 @@ def _adapt_delta(mode: Expansion) -> float:
         return 0.95
     if groups < 16 and not model.is_gaussian:
         return 0.9
-    return 0.7 if rows > 100 and not len(mode.theta) else USUAL_DELTA
+    return 0.7 if rows > 100 and not len(mode.theta) else 0.8
 
 
 def _rows(mode: Expansion) -> dict[str, Any]:

@@ -1,43 +1,51 @@
-"""Maps standard Normals to theta: they are correlated, and then each is bent by a cubic.
+"""Maps standard Normals to theta: they are correlated, and then each is bent.
 
 The log of a spread that may be 0 has a long tail on one side and a wall on the other, at which a
-sampler diverges. The cubic evens the two out.
+sampler diverges. The bend evens the two out.
 """
 
 from collections.abc import Callable
 from itertools import combinations
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import scipy
 
 from bayesmake.arrays import Array
 
 REACH = 2.5
-"""The cubic is fitted this many standard deviations out."""
+"""The bend is fitted this many standard deviations out."""
 Fall = Callable[[Array], float]
 """How far the log density has fallen, a step away from the mode."""
 
 
 class ThetaMap(NamedTuple):
     root: Array
-    cubic: Array
-    """The coefficients of the first three powers."""
+    bends: Array
+    """The weights of the three `_curves`."""
 
     @classmethod
     def of(cls, fall: Fall, scales: Array) -> Self:
         """`scales` are a first guess of the standard deviations."""
         root = _covariance_root(fall, scales) if len(scales) else np.empty((0, 0))
         first = np.linalg.norm(root, axis=1)
-        ridges = root @ root.T / first[:, None]
-        low, high = (first * [_reach(fall, side * it) for it in ridges] for side in (-1, 1))
-        second = (high - low) / 2 / REACH**2
-        third = ((high + low) / 2 - first * REACH) / REACH**3
-        # The slope then stays above a fifth of that at the mode.
-        third = np.maximum(third, second**2 / (2.4 * first))
-        return cls(root / first[:, None], np.array([first, second, third]))
+        # To be matched: the slope at the mode, and the distance to each side.
+        shapes = np.array([_curves(1e-6) / 1e-6, _curves(REACH), -_curves(-REACH)])
+        bends = []
+        for sd, ridge in zip(first, root @ root.T / first[:, None], strict=True):
+            wanted = np.array([1, _reach(fall, ridge), _reach(fall, -ridge)])
+            weights = scipy.optimize.nnls(shapes / wanted[:, None], np.ones(3))[0]
+            bends.append(sd * np.maximum(weights, [0.2, 0, 0]))
+        return cls(root / first[:, None], np.reshape(bends, (-1, 3)).T)
 
     def step(self, z: Array) -> Array:
-        return np.sum(self.cubic * (self.root @ z) ** np.c_[1:4], axis=0)
+        return np.sum(self.bends * _curves(self.root @ z), axis=0)
+
+
+def _curves(w: Any) -> Array:
+    """A line, and two rising curves that are level on one side and quadratic on the other."""
+    upper, lower = (np.logaddexp(0, side * w) ** 2 - np.log(2) ** 2 for side in (1, -1))
+    return np.array([w, upper, -lower])
 
 
 def _covariance_root(fall: Fall, scales: Array) -> Array:
