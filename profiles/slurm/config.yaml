@@ -28,6 +28,8 @@ groups:
   fit_stan: assess-{analysis}
   summarise_fit: assess-{analysis}
   check_fit: assess-{analysis}
+  estimate_effects: assess-{analysis}
+  predict_scenarios: assess-{analysis}
   count_whole_numbers: assess-{analysis}
   weigh_hypotheses: present-{analysis}
   contrast_groups: present-{analysis}

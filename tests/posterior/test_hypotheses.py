@@ -1,14 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 from support.fits import FEET, HEADS, exact_fit, garden_fit, grouped, priors_of, stan_fit
+from support.made_up_draws import Given
 
 from bayesmake.data.sample import Sample
 from bayesmake.draws import Draws
 from bayesmake.errors import UserError
-from bayesmake.maths.hypothesis import Hypothesis
 from bayesmake.posterior.contrasts import contrast
-from bayesmake.posterior.hypotheses import _from_draws, weigh_hypotheses
+from bayesmake.posterior.hypotheses import weigh_hypotheses
 from bayesmake.posterior.whole_numbers import weigher, whole_numbers
 
 Y = np.array([4.1, 5.3, 3.8, 6.0, 4.9, 5.5])
@@ -62,8 +64,9 @@ def test_a_bayes_factor_that_a_handful_of_draws_would_decide_is_withheld():
 
 
 def test_equality_is_answered_at_a_point_mass():
-    draws = Draws.independent({"x": np.maximum(np.random.default_rng(1).normal(1, 1, 4000), 0)})
-    found = _from_draws(Hypothesis("x == 0"), draws, None)
+    draws = Draws.independent({"mu": np.maximum(np.random.default_rng(1).normal(1, 1, 4000), 0)})
+    fit = replace(exact_fit("normal", Sample.of(y=Y), column="y"), posterior=Given(draws))
+    found = weighed(fit, "mu == 0")
     assert found.probability == pytest.approx(stats.norm.cdf(-1), abs=4.5 * found.mcse)
 
 

@@ -31,6 +31,7 @@ CONFIG = {
         "a": normal(model="normal_known_variance", sigma=1, priors=PRIORS, by="g", **QUESTIONS)
         | {"contrasts": "pairs", "calibration": {"replicates": 200}},
         "garden": {"data": "garden.csv", "model": "student_t_totals", "kinds": GARDEN},
+        "line": {"data": "line.csv", "formula": "y ~ x", "predict": {"far": {"x": 10}}},
     },
     "comparisons": {"c": ["a"]},
 }
@@ -40,13 +41,19 @@ A_FITS = ["a/fits/p/n-all/exact", "a/fits/flat/n-all/exact"]
 G_FIT = "garden/fits/default/n-all/stan"
 ONE_FIT = {"rows": "a/data/rows.arrow", "fit": f"{A_FITS[0]}/fit.json"}
 ALL_FITS = {"rows": "a/data/rows.arrow", "fits": [f"{fit}/fit.json" for fit in A_FITS]}
+LINE = A | {"analysis": "line", "prior": "default"}
+LINE_FIT = {"rows": "line/data/rows.arrow", "fit": "line/fits/default/n-all/exact/fit.json"}
 G_ROWS, G_PROGRAM = "garden/data/rows.arrow", "garden/model/program.json"
-EVERYTHING = {"rows": [ALL_FITS["rows"], G_ROWS], "fits": [*ALL_FITS["fits"], f"{G_FIT}/fit.json"]}
+EVERYTHING = {
+    "rows": [ALL_FITS["rows"], G_ROWS, LINE_FIT["rows"]],
+    "fits": [*ALL_FITS["fits"], f"{G_FIT}/fit.json", LINE_FIT["fit"]],
+}
 
 
 def build(study):
     shutil.copy(PROJECT / "data/garden.csv", study.folder)
     study.write("y.csv", table(g="uvuvuv", y=[1, 4, 2, 5, 3, 6]))
+    study.write("line.csv", table(x=[1, 2, 3, 4, 5], y=[3, 1, 7, 7, 9.5]))
     study.configure(CONFIG["analyses"], comparisons=CONFIG["comparisons"]).run()
 
 
@@ -154,6 +161,17 @@ def test_count_whole_numbers(call):
     assert (best.cranes, best.turtles) == (56, 40)
 
 
+def test_estimate_effects(call):
+    (effect,) = read_table(call(LINE, "table", **LINE_FIT)).itertuples()
+    assert (effect.predictor, effect.median) == ("x", pytest.approx(1.9))
+
+
+def test_predict_scenarios(call):
+    predicted, checks = map(read_table, call(LINE, "table checks", **LINE_FIT))
+    assert list(predicted["median"]) == pytest.approx([5.5 + 7 * 1.9] * 2)
+    assert list(checks["status"]) == ["flagged"]
+
+
 def test_weigh_hypotheses(call):
     found = read_table(call(A, "table", **ALL_FITS)).query("group == 'u'")
     assert list(found["probability"]) == pytest.approx([stats.norm.sf(1), 0.5])
@@ -222,6 +240,7 @@ def test_record_provenance(call):
 def test_write_report(call):
     names = ("summary", "hypotheses", "diagnostics", "checks")
     tables = [f"{analysis}/{name}.csv" for analysis in CONFIG["analyses"] for name in names]
+    tables += ["line/effects.csv", "line/predictions.csv"]
     page, answers = call(
         {}, "report answers", provenance="provenance.json", tables=tables, **EVERYTHING
     )

@@ -23,6 +23,7 @@ rule collect_checks:
     input:
         due=due("collect_checks"),
         parts=each(f"{FIT}/checks.csv"),
+        of_predictions=when(plan.is_regression, each(f"{FIT}/extrapolation.csv")),
         hypotheses="results/{analysis}/hypotheses.csv",
     output:
         table="results/{analysis}/checks.csv",

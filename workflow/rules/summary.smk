@@ -37,6 +37,45 @@ rule count_whole_numbers:
         "../scripts/count_whole_numbers.py"
 
 
+rule estimate_effects:
+    """Average each predictor's effect on a regression's mean over the rows."""
+    input:
+        due=due("estimate_effects"),
+        rows=ROWS,
+        fit=FITTED,
+    output:
+        table=f"{FIT}/effects.csv",
+    log:
+        f"{FIT_LOG}/estimate_effects.log",
+    resources:
+        mem_mb=memory(700),
+        runtime=minutes(15),
+    params:
+        settings=settings("estimate_effects"),
+    script:
+        "../scripts/estimate_effects.py"
+
+
+rule predict_scenarios:
+    """Predict a regression's scenarios, and flag those that stray from the data."""
+    input:
+        due=due("predict_scenarios"),
+        rows=ROWS,
+        fit=FITTED,
+    output:
+        table=f"{FIT}/predictions.csv",
+        checks=f"{FIT}/extrapolation.csv",
+    log:
+        f"{FIT_LOG}/predict_scenarios.log",
+    resources:
+        mem_mb=memory(700),
+        runtime=minutes(15),
+    params:
+        settings=settings("predict_scenarios"),
+    script:
+        "../scripts/predict_scenarios.py"
+
+
 rule weigh_hypotheses:
     """Compute each hypothesis's probability under every fit."""
     input:
@@ -83,7 +122,7 @@ rule collect_table:
         due=due("collect_table"),
         parts=table_parts,
     output:
-        table="results/{analysis}/{table,summary|integer_posterior|forecast}.csv",
+        table="results/{analysis}/{table,summary|effects|predictions|integer_posterior|forecast}.csv",
     log:
         "logs/{analysis}/collect_{table}.log",
     localrule: True

@@ -8,7 +8,7 @@ from bayesmake.runtime.job import Job, run
 
 
 def main(job: Job) -> None:
-    checks = read_table(*job.inputs("parts"))
+    checks = read_table(*job.inputs("parts"), *job.inputs("of_predictions"))
     across = hypotheses_across_priors(read_table(job.input("hypotheses")), checks)
     write_table(job.output("table"), stacked([checks, findings.across_priors(across)], COLUMNS))
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable
 
+from bayesmake.config import regression_keys
 from bayesmake.config.study import Analysis, Study
 from bayesmake.errors import UserError, not_among
 from bayesmake.maths.hypothesis import Hypothesis
 from bayesmake.models.abilities import FitsFutures, Simulates
 from bayesmake.models.conjugate import Conjugate
+from bayesmake.models.regression.spec import RegressionSpec
 
 MAX_FITS = 2_000
 
 
 def check_analysis(name: str, analysis: Analysis) -> None:
     options, spec = analysis.options, analysis.spec
-    path = f"analyses.{name}"
+    path, is_regression = f"analyses.{name}", isinstance(spec, RegressionSpec)
 
     def require(key: str, typed: object, allowed: Iterable[str], noun: str) -> None:
         if typed is not None and str(typed) not in allowed:
@@ -34,8 +36,14 @@ def check_analysis(name: str, analysis: Analysis) -> None:
         for parameter in hypothesis.parameters:
             require_parameter("hypotheses", parameter)
         known = [it for name, it in spec.parameters().items() if name in hypothesis.parameters]
-        if hypothesis.equated and not all(parameter.is_discrete for parameter in known):
+        is_continuous = is_regression or not all(parameter.is_discrete for parameter in known)
+        if hypothesis.equated and is_continuous:
             raise UserError(f"{path}.hypotheses: {hypothesis.never_equal()}")
+    if isinstance(spec, RegressionSpec):
+        for mistake in regression_keys.mistakes(options, spec):
+            raise UserError(f"{path}.{mistake}")
+    elif options.predict:
+        raise UserError(f"{path}.predict: needs a regression, whose 'formula' has columns to set.")
     for parameter in options.truth:
         require_parameter("truth", parameter)
     for row in options.published:

@@ -134,6 +134,11 @@ class Options(Settings):
     """First group minus second, for each parameter."""
     hypotheses: Texts = []
     """Comparisons of parameters, such as "mu > 32"."""
+    predict: Annotated[
+        dict[Text, dict[Text, Text]] | Annotated[str, Field(min_length=1)],
+        one_of("named scenarios, such as {week: {Days: 7}}, or the path of a table of new rows"),
+    ] = {}
+    """For a regression: scenarios that set some columns, or the path of a table of new rows."""
     truth: dict[Text, float] = {}
     """Known values of parameters, to check the estimates against."""
     published: list[Published] = []
@@ -146,6 +151,26 @@ class Options(Settings):
     """How many observations until an interval is this narrow?"""
     calibration: Calibration | None = None
     """Simulation-based calibration."""
+
+    @property
+    def scenarios(self) -> dict[str, dict[str, str]]:
+        """Those that have names."""
+        return {} if isinstance(self.predict, str) else self.predict
+
+    def scenario_keys(self) -> dict[str, Any]:
+        """As pairs, which keep their order in sorted JSON."""
+        if not isinstance(self.predict, str):
+            return {"predict": list(self.predict.items()), "reading": {}}
+        reading = self.data.model_dump(include={"decimal", "encoding", "missing"})
+        return {"predict": self.predict, "reading": reading}
+
+    def named_parameters(self) -> dict[str, list[str]]:
+        return {
+            "hypotheses": self.hypotheses,
+            "scenarios": list(self.scenarios),
+            "truth": list(self.truth),
+            "published": [row.parameter for row in self.published if row.parameter],
+        }
 
 
 class TopLevel(Settings):

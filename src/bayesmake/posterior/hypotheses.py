@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Callable
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bayesmake.arrays import Array
+from bayesmake.arrays import Array, Values
 from bayesmake.draws import Draws
 from bayesmake.errors import UserError, not_among
 from bayesmake.maths.hypothesis import Hypothesis
@@ -33,6 +34,30 @@ class Evidence(NamedTuple):
     basis: str
     prior_probability: float
     prior_mcse: float
+    is_stated: bool = True
+    """False if the statement depends on a prior that was not stated."""
+
+
+class Quantities:
+    """What hypotheses may name. By default, the parameters."""
+
+    def names(self, fit: Fit) -> list[str]:
+        return fit.parameters
+
+    def values(self, fit: Fit, model: Model[Any], draws: Draws, names: list[str]) -> Values:
+        """(chain, draw) of those that this group has."""
+        return {name: draws.elements[name] for name in names if name in draws.elements}
+
+    def plain(self, hypothesis: Hypothesis) -> list[str]:
+        """The parameters that it names directly."""
+        return hypothesis.parameters
+
+    def are_defined(self, hypothesis: Hypothesis, values: Values) -> bool:
+        return True
+
+    def is_stated(self, fit: Fit, model: Model[Any], prior: Draws, hypothesis: Hypothesis) -> bool:
+        """Whether the prior was stated for all that its other quantities depend on."""
+        return True
 
 
 Weigher = Callable[[Hypothesis, Model[Any], Draws], Evidence | None]
@@ -40,21 +65,28 @@ Weigher = Callable[[Hypothesis, Model[Any], Draws], Evidence | None]
 
 
 def weigh_hypotheses(
-    fit: Fit, texts: list[str], prior: Distribution, size: int, own_way: Weigher | None = None
+    fit: Fit,
+    texts: list[str],
+    prior: Distribution,
+    size: int,
+    own_way: Weigher | None = None,
+    quantities: Quantities | None = None,
 ) -> pd.DataFrame:
-    hypotheses = [Hypothesis(it, fit.parameters) for it in texts] if fit.sample.labels else []
+    quantities = quantities or Quantities()
+    known = quantities.names(fit)
+    hypotheses = [Hypothesis(it, known) for it in texts] if fit.sample.labels else []
     for hypothesis in hypotheses:
         for name in hypothesis.parameters:
-            if name not in fit.parameters:
-                problem = not_among(name, fit.parameters, "parameter")
+            if name not in known:
+                problem = not_among(name, known, "parameter")
                 raise UserError(f"hypotheses: in '{hypothesis.text}', {problem}")
-    is_exact = isinstance(fit.posterior, Exact)
-    drawn = [it for it in hypotheses if not is_exact or it.cut_points() is None]
-    evidence = _of_each_group(fit, drawn, prior.with_size(size), size, own_way)
+    closed = fit.posterior.form.marginals() if isinstance(fit.posterior, Exact) else {}
+    drawn = [it for it in hypotheses if it.parameters[0] not in closed or it.cut_points() is None]
+    evidence = _of_each_group(fit, drawn, prior.with_size(size), size, own_way, quantities)
     parts = []
     for hypothesis in hypotheses:
         cuts = hypothesis.cut_points()
-        if isinstance(fit.posterior, Exact) and cuts is not None:
+        if isinstance(fit.posterior, Exact) and cuts is not None and hypothesis not in drawn:
             after = _closed_form(hypothesis, cuts, fit.posterior.form)
             found = pd.DataFrame(
                 [Evidence(np.nan, 0.0, "closed form", np.nan, 0.0)] * len(after[0])
@@ -71,7 +103,7 @@ def weigh_hypotheses(
             error = np.hypot(
                 found["mcse"] / after[0] / after[1], found["prior_mcse"] / before[0] / before[1]
             )
-        is_stated = fit.model.has_stated_prior(hypothesis.parameters)
+        is_stated = found["is_stated"] & fit.model.has_stated_prior(quantities.plain(hypothesis))
         has_meaning = is_stated & (factor > 0) & (factor < np.inf) & (error <= MOST_ERROR)
         parts.append(
             keyed(
@@ -89,16 +121,22 @@ def weigh_hypotheses(
 
 
 def _of_each_group(
-    fit: Fit, hypotheses: list[Hypothesis], prior: Distribution, size: int, own_way: Weigher | None
+    fit: Fit,
+    hypotheses: list[Hypothesis],
+    prior: Distribution,
+    size: int,
+    own_way: Weigher | None,
+    quantities: Quantities,
 ) -> dict[str, list[Evidence]]:
     """By the hypothesis's text. A group's draws are read once, and its prior's once at most."""
     by_text = {hypothesis.text: hypothesis for hypothesis in hypotheses}
+    names = list(dict.fromkeys(name for it in hypotheses for name in it.parameters))
     found: dict[str, list[Evidence]] = {text: [] for text in by_text}
     for model, draws in fit.groups(size) if hypotheses else ():
-        prior_draws = cache(partial(prior.draws, model.label))
+        group = _Group(fit, model, draws, prior, quantities, names)
         for text, hypothesis in by_text.items():
             own = own_way(hypothesis, model, draws) if own_way else None
-            found[text].append(own or _from_draws(hypothesis, draws, prior_draws()))
+            found[text].append(own or group.evidence(hypothesis))
     return found
 
 
@@ -119,14 +157,39 @@ def _both_sides(probabilities: pd.Series) -> tuple[Array, Array]:
     return probabilities.to_numpy(), 1 - probabilities.to_numpy()
 
 
-def _from_draws(hypothesis: Hypothesis, posterior: Draws, prior: Draws | None) -> Evidence:
-    draws = posterior.elements
-    if not draws.keys() >= set(hypothesis.parameters):
-        return Evidence(np.nan, np.nan, "not in this group", np.nan, np.nan)
-    if any(_is_continuous(draws[name]) for name in hypothesis.equated):
-        raise UserError(f"hypotheses: {hypothesis.never_equal()}")
-    before = monte_carlo.probability(hypothesis.holds(prior.elements)) if prior else (np.nan,) * 2
-    return Evidence(*monte_carlo.probability(hypothesis.holds(draws)), "draws", *before)
+@dataclass
+class _Group:
+    fit: Fit
+    model: Model[Any]
+    draws: Draws
+    prior: Distribution
+    quantities: Quantities
+    names: list[str]
+
+    @cached_property
+    def _after(self) -> Values:
+        return self.quantities.values(self.fit, self.model, self.draws, self.names)
+
+    @cached_property
+    def _before(self) -> tuple[Draws, Values] | None:
+        if not (draws := self.prior.draws(self.model.label)):
+            return None
+        return draws, self.quantities.values(self.fit, self.model, draws, self.names)
+
+    def evidence(self, hypothesis: Hypothesis) -> Evidence:
+        if not self._after.keys() >= set(hypothesis.parameters):
+            return Evidence(np.nan, np.nan, "not in this group", np.nan, np.nan)
+        if any(_is_continuous(self._after[name]) for name in hypothesis.equated):
+            raise UserError(f"hypotheses: {hypothesis.never_equal()}")
+        if not self.quantities.are_defined(hypothesis, self._after):
+            return Evidence(np.nan, np.nan, "not finite", np.nan, np.nan)
+        after = monte_carlo.probability(hypothesis.holds(self._after))
+        if not self._before:
+            return Evidence(*after, "draws", np.nan, np.nan)
+        draws, values = self._before
+        is_stated = self.quantities.is_stated(self.fit, self.model, draws, hypothesis)
+        before = monte_carlo.probability(hypothesis.holds(values))
+        return Evidence(*after, "draws", *before, is_stated)
 
 
 def _is_continuous(draws: Array) -> bool:

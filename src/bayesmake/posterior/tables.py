@@ -15,6 +15,7 @@ KEYS = ["prior", "sample_size", "n", "engine", "group"]
 TEXT_COLUMNS = {
     *("prior", "sample_size", "engine", "group", "minus", "stage", "parameter", "hypothesis"),
     *("basis", "status", "reason", "check", "subject", "message", "comparison", "analysis"),
+    *("predictor", "level", "reference", "within", "category", "name", "kind"),
 }
 # A spreadsheet runs text that starts like this, unless it is a plain number. Quotes that are
 # already there count too, so that reading back removes exactly the one that was added.

@@ -7,6 +7,7 @@ from bayesmake.config.study import Analysis, Study
 from bayesmake.data.sources import is_url
 from bayesmake.models.abilities import HasProgram
 from bayesmake.models.conjugate import Conjugate
+from bayesmake.models.regression.spec import RegressionSpec
 
 SHARDS = 8
 """Stan groups and calibration replicates are split into this many jobs, whatever the cores."""
@@ -51,6 +52,10 @@ def is_own_program(analysis: Analysis) -> bool:
     return analysis.model == "stan"
 
 
+def is_regression(analysis: Analysis) -> bool:
+    return isinstance(analysis.spec, RegressionSpec)
+
+
 def stan_program(analysis: Analysis) -> Path:
     assert isinstance(analysis.spec, HasProgram)
     return analysis.spec.stan_program()
@@ -60,6 +65,7 @@ def sources(study: Study) -> set[Path]:
     """The files that the study reads. They stay where they are, even under results/."""
     analyses = study.analyses.values()
     stated = [analysis.options.data.source for analysis in analyses]
+    stated += [it.options.predict for it in analyses if isinstance(it.options.predict, str)]
     paths = [Path(source).expanduser() for source in stated if not is_url(source)]
     paths += [stan_program(analysis) for analysis in analyses if "stan" in analysis.engines]
     return {path.resolve() for path in paths}
@@ -78,6 +84,8 @@ def keeps_independent_draws(analysis: Analysis) -> bool:
 def tables(analysis: Analysis) -> list[str]:
     options = analysis.options
     optional = {
+        "effects": is_regression(analysis),
+        "predictions": is_regression(analysis),
         "contrasts": options.contrasts,
         "forecast": options.forecast,
         "calibration": options.calibration,

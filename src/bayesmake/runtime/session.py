@@ -30,7 +30,7 @@ from bayesmake.runtime.ledger import Ledger
 from bayesmake.runtime.migration import take_in_downloads
 from bayesmake.runtime.plan import Names, sources
 from bayesmake.runtime.set_aside import keep_if_foreign, set_aside, tell_moves
-from bayesmake.runtime.settings import Planned, read_configs
+from bayesmake.runtime.settings import Planned, new_rows_checksum, read_configs
 from bayesmake.runtime.snakemake_adapter import Execution, Workflow, scripts_run_by
 
 
@@ -75,6 +75,7 @@ class Session:
     def _check_files(self) -> None:
         for name, analysis in self.study.analyses.items():
             self._planned.settings("fetch_data", {"analysis": name})
+            new_rows_checksum(name, analysis)
             if "stan" in analysis.engines:
                 self._planned.settings("inspect_program", {"analysis": name})
 

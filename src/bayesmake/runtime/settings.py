@@ -141,7 +141,16 @@ def _of_analysis(study: Study, step: str, analysis: Analysis, wildcards: Names) 
             shards = plan.calibration_shards(wildcards["engine"])
             return asked("calibration") | interval | stan | {"shards": shards}
         case "weigh_hypotheses":
-            return fits | draws | {"hypotheses": options.hypotheses}
+            if not plan.is_regression(analysis):
+                return fits | draws | {"hypotheses": options.hypotheses}
+            named = {"predict": list(options.scenarios.items()), "reading": {}}
+            return fits | draws | options.named_parameters() | named
+        case "estimate_effects":
+            _require("effects", plan.tables(analysis), "table")
+            return interval
+        case "predict_scenarios":
+            _require("predictions", plan.tables(analysis), "table")
+            return interval | draws | options.scenario_keys() | new_rows_checksum(name, analysis)
         case "contrast_groups":
             return fits | draws | interval | asked("contrasts")
         case "collect_table":
@@ -183,6 +192,15 @@ def _source(name: str, analysis: Analysis) -> Values:
     return {"path": data.source, "sha256": found}
 
 
+def new_rows_checksum(name: str, analysis: Analysis) -> Values:
+    if not isinstance(table := analysis.options.predict, str):
+        return {}
+    try:
+        return {"sha256": fingerprints.of_data(Path(table).expanduser())}
+    except UserError as error:
+        raise UserError(f"analyses.{name}.predict: {error}") from None
+
+
 def _of_study(study: Study, step: str) -> Values:
     fits = [fit for name, a in study.analyses.items() for fit in plan.fits(name, a)]
     match step:
@@ -213,12 +231,15 @@ def _public_keys(spec: Spec) -> Values:
 def _public_config(study: Study) -> Values:
     """Every setting, with defaults filled in."""
 
-    def of(analysis: Analysis) -> Values:
+    def of(name: str, analysis: Analysis) -> Values:
         options = analysis.options.model_dump(exclude={"data": {"retries", "timeout"}})
         options["data"]["source"] = shown(options["data"]["source"])
-        priors = {name: p and p.model_dump() for name, p in analysis.priors.items()}
+        if isinstance(options["predict"], str):
+            options["predict_sha256"] = new_rows_checksum(name, analysis)["sha256"]
+            options["predict"] = shown(options["predict"])
+        priors = {prior: p and p.model_dump() for prior, p in analysis.priors.items()}
         filled = {"priors": priors, "engines": analysis.engines, "draws": analysis.draws}
         return {"model": analysis.model, **_public_keys(analysis.spec), **options, **filled}
 
     top = study.top.model_dump(exclude={"analyses"})
-    return top | {"analyses": {name: of(analysis) for name, analysis in study.analyses.items()}}
+    return top | {"analyses": {name: of(name, it) for name, it in study.analyses.items()}}

@@ -48,8 +48,9 @@ class Variable:
     def values(self, rows: Sample) -> list[Array]:
         """The columns of a variable that is not categorical."""
         values = evaluated(self.expression, rows)
-        if self.kind not in ("scale", "poly"):
-            return [values]
+        return self.polynomials(values, rows) if self.kind in ("scale", "poly") else [values]
+
+    def polynomials(self, values: Array, rows: Sample) -> list[Array]:
         mean, first, *steps = rows.constants[self.name]
         x = values - mean
         found, norm = [np.zeros(len(x)), np.full(len(x), first)], 0.0
@@ -66,9 +67,12 @@ def written(term: Term) -> str:
     return ":".join(variable.written for variable in term)
 
 
-def evaluated(expression: Expression, rows: Sample) -> Array:
-    labels = {
+def labels_as_text(expression: Expression, rows: Sample) -> dict[str, Array]:
+    return {
         name: np.array(rows.levels[name], object)[rows[label_column(name)]]
         for name in expression.labels
     }
-    return expression.value(rows.columns | labels)
+
+
+def evaluated(expression: Expression, rows: Sample) -> Array:
+    return expression.value(rows.columns | labels_as_text(expression, rows))

@@ -1,0 +1,1 @@
+"""A regression's answers on the scale of its response."""

@@ -1,0 +1,128 @@
+"""effects.csv: how the mean of the response moves with each predictor, over the rows used."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesmake.arrays import Array, Values
+from bayesmake.data.sample import Sample, label_column
+from bayesmake.maths.cubature import spans
+from bayesmake.models.regression.design import Design, level_counts
+from bayesmake.posterior import derived
+from bayesmake.posterior.fit import Fit
+from bayesmake.posterior.regression.group_posterior import GroupPosterior
+from bayesmake.posterior.regression.means import mean_changes, mean_columns
+from bayesmake.posterior.regression.products import condition_column
+from bayesmake.posterior.tables import keyed, stacked
+
+NAMES = ["predictor", "level", "reference", "within"]
+COLUMNS = [*NAMES, "category", "interval", *derived.FIGURES, "probability_positive"]
+EFFECTS_AT_ONCE = 200
+
+
+class Effect(NamedTuple):
+    predictor: str
+    level: str
+    reference: str
+    within: str
+    column: str
+    """The raw column that moves."""
+    setting: Values
+    baseline: Values | None
+    """None for a slope."""
+
+
+class Levels:
+    """The columns that are compared level by level. A column is of one kind in every fit."""
+
+    def __init__(self, design: Design, all_rows: Sample) -> None:
+        self._design, self._all_rows = design, all_rows
+
+    @cached_property
+    def _two_valued(self) -> dict[str, Array]:
+        rows, design = self._all_rows, self._design
+        numeric = (it for it in design.predictors if not design.is_categorical(it))
+        few = {it: np.unique(rows[it]) for it in numeric if len(np.unique(rows[it][:100])) < 3}
+        return {name: values for name, values in few.items() if len(values) == 2}
+
+    def of(self, name: str, rows: Sample) -> dict[str, Values]:
+        """The setting for each level that these rows have; empty for a column with a slope."""
+        if not self._design.is_categorical(name):
+            values = self._two_valued.get(name, ())
+            return {f"{value + 0:.15g}": {name: np.array([value])} for value in values}
+        present = np.flatnonzero(level_counts(rows, name))
+        found = {rows.levels[name][k]: {label_column(name): np.array([k])} for k in present}
+        for setting in found.values() if name in rows.columns else ():
+            # A column may be used both as a number and as a label.
+            first = np.argmax(rows[label_column(name)] == setting[label_column(name)])
+            setting[name] = rows[name][[first]]
+        return found
+
+    def partners(self, name: str, rows: Sample) -> dict[str, Values]:
+        """The levels, as `sex=F`, of the columns that share a term with this one."""
+        shared = (other for uses in self._design.uses if name in uses for other in uses)
+        return {
+            f"{other}={label}": setting
+            for other in dict.fromkeys(shared)
+            if other != name
+            for label, setting in self.of(other, rows).items()
+        }
+
+
+def planned(design: Design, levels: Levels, rows: Sample) -> Iterator[Effect]:
+    for name in design.predictors:
+        own = levels.of(name, rows)
+        variables = [it for it in design.formula.variables if name in it.expression.names]
+        steps = [] if own else [it for it in variables if it.expression.is_condition]
+        everywhere: dict[str, Values] = {"": {}}
+        for within, held in (everywhere | levels.partners(name, rows)).items():
+            reference, *others = own or [""]
+            for level in others:
+                settings = held | own[level], held | own[reference]
+                yield Effect(name, level, reference, within, name, *settings)
+            if not own and len(steps) < len(variables):
+                yield Effect(name, "", "", within, name, held, None)
+            for step in (it for it in dict.fromkeys(steps) if it.expression.numbers[0] == name):
+                true, false = (held | {condition_column(step): np.array([it])} for it in (1.0, 0.0))
+                yield Effect(step.name, "1", "0", within, name, true, false)
+
+
+def estimate_effects(fit: Fit, groups: Iterable[int], interval: float) -> pd.DataFrame:
+    """`groups` counts off the fit's groups."""
+    parts, levels = [], None
+    for posterior in (GroupPosterior(fit, index, interval) for index in groups):
+        model, outputs = posterior.model, posterior.categories
+        levels = levels or Levels(model.design, fit.case.all_rows)
+        effects = list(planned(model.design, levels, model.rows))
+        with np.errstate(all="ignore"):
+            found = [
+                _figures(posterior, effects[at]) for at in spans(len(effects), EFFECTS_AT_ONCE)
+            ]
+        if found:
+            names = {key: [getattr(it, key) for it in effects for _ in outputs] for key in NAMES}
+            about = names | {"category": outputs * len(effects), "interval": interval}
+            parts.append(keyed(fit, model.rows, **about, **derived.joined(found)))
+    return stacked(parts, COLUMNS)
+
+
+def _figures(posterior: GroupPosterior, effects: list[Effect]) -> Values:
+    model = posterior.model
+    if model.likelihood.link == "identity":
+        weights = [
+            mean_columns(model, it.setting, it.column)
+            if it.baseline is None
+            else mean_changes(model, it.column, it.setting, it.baseline)
+            for it in effects
+        ]
+        return posterior.of_combinations(np.array(weights))
+    means = posterior.means
+    each = (
+        means.slope(it.column, it.setting)
+        if it.baseline is None
+        else means.change(it.setting, it.baseline)
+        for it in effects
+    )
+    return derived.joined([posterior.of_means(draws.T) for draws in each])
