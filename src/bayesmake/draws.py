@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -70,6 +70,9 @@ class Draws:
         """Each single number's (chain, draw)."""
         variables: dict[str, Any] = self.variables
         return {name: variables[of][:, :, *index] for name, of, index in self.places()}
+
+    def without(self, name: str) -> Self:
+        return replace(self, variables={k: v for k, v in self.variables.items() if k != name})
 
     def pooled(self, most: int | None = None) -> Values:
         """The chains end to end, thinned to at most this many draws."""

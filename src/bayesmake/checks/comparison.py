@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
-from arviz_stats.base import array_stats
 
 from bayesmake.arrays import Array
+from bayesmake.maths.psis import leave_one_out
 from bayesmake.models.abilities import Pointwise
+from bayesmake.models.binomial import Binomial
 from bayesmake.models.own_program import OwnStan
+from bayesmake.models.regression.columns import CENSORING, LINE, SIZE
+from bayesmake.models.regression.model import Regression
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import keyed, stacked
 from bayesmake.remarks import remark
 
 EXACT_DRAWS = 4_000
-LEAST_EFFECTIVE = 100
-"""Unsmoothed weights worth fewer draws than this are as unreliable as a high Pareto k."""
 COLUMNS = ["comparison", "analysis", "rank", "elpd_loo", "se", "p_loo", "elpd_diff", "se_diff"]
 COLUMNS += ["max_pareto_k", "bad_pareto_k", "status", "message"]
 
@@ -75,11 +75,44 @@ def _refuse_unlike(first: _Entrant, other: _Entrant) -> None:
         is_same = bool(shared) and all(np.array_equal(mine[name], theirs[name]) for name in shared)
     else:
         raise _Refusal("unknown response", **names, mine=list(mine), theirs=list(theirs))
-    if not is_same or first.model.rows.size != other.model.rows.size:
+    if not is_same and any(map(_is_transformed, pair)):
+        responses = [model.spec.responses() or ["y"] for model in pair]
+        if responses[0] != responses[1]:
+            raise _Refusal("different responses", **names, mine=responses[0], theirs=responses[1])
+    if not is_same or first.model.rows.size != other.model.rows.size or _lines_differ(*pair):
         raise _Refusal("different values", **names)
+    if not np.array_equal(_censoring(first.model), _censoring(other.model)):
+        raise _Refusal("different censoring", **names)
+    trials = [it for it in map(_trials, pair) if it is not None]
+    if len(trials) == 2 and not np.array_equal(trials[0], trials[1]):
+        raise _Refusal("different trials", **names)
     mine, theirs = (model.measures() for model in pair)
     if mine != theirs:
         raise _Refusal("different measures", **names, mine=mine, theirs=theirs)
+
+
+def _is_transformed(model: Any) -> bool:
+    return isinstance(model, Regression) and model.spec.parsed.left.kind not in ("column", "factor")
+
+
+def _lines_differ(first: Any, other: Any) -> bool:
+    """Different rows of one file may hold the same responses, above all those of 0 or 1."""
+    mine, theirs = first.rows, other.rows
+    if LINE not in mine.columns or LINE not in theirs.columns:
+        return False
+    return mine.origin.sha256 == theirs.origin.sha256 and not np.array_equal(
+        mine[LINE], theirs[LINE]
+    )
+
+
+def _censoring(model: Any) -> Array:
+    return np.asarray(model.rows.columns.get(CENSORING, np.zeros(model.rows.size)))
+
+
+def _trials(model: Any) -> Array | None:
+    if isinstance(model, Regression) and model.likelihood.support == "successes":
+        return model.rows.columns.get(SIZE, np.ones(model.rows.size))
+    return model.trials if isinstance(model, Binomial) else None
 
 
 def _pointwise(entrant: _Entrant) -> tuple[Array, Array, Array, float]:
@@ -100,20 +133,7 @@ def _leave_one_out(block: Array) -> Array:
     _, firsts, which = np.unique(block[:, :16], axis=0, return_index=True, return_inverse=True)
     if not np.array_equal(block[firsts][which], block):
         firsts = which = np.arange(len(block))
-    distinct, size = block[firsts], block.shape[1]
-    # A tail whose weights are largely tied has no Pareto shape, and is bounded, so needs none.
-    tail = int(min(size / 5, 3 * np.sqrt(size)))
-    lowest = np.partition(distinct, [0, 3 * tail // 4 - 1, tail], axis=1)
-    has_tail = lowest[:, tail] - lowest[:, 3 * tail // 4 - 1] > 1e-12
-    scores = np.empty((3, len(firsts)))
-    if has_tail.any():
-        scores[:, has_tail] = array_stats.loo(distinct[has_tail][:, None, :])
-    plain = distinct[~has_tail]
-    elpd = np.log(size) - scipy.special.logsumexp(-plain, axis=1)
-    effective = 1 / np.sum(scipy.special.softmax(-plain, axis=1) ** 2, axis=1)
-    fitted = scipy.special.logsumexp(plain, axis=1) - np.log(size)
-    scores[:, ~has_tail] = elpd, np.where(effective >= LEAST_EFFECTIVE, 0, np.inf), fitted - elpd
-    return scores[:, which]
+    return leave_one_out(block[firsts])[:, which]
 
 
 def is_clearly_worse(gap: float, error: float) -> bool:

@@ -5,16 +5,20 @@ rows from it, refits the model to the real and the new rows together, and measur
 """
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from bayesmake.arrays import Array, Values
-from bayesmake.errors import UserError
+from bayesmake.checks.regression.futures import ByLaplace, OfLeastSquares
+from bayesmake.errors import UserError, not_among
 from bayesmake.models.abilities import FitsFutures
+from bayesmake.models.base import Model
 from bayesmake.models.conjugate import Conjugate
+from bayesmake.models.regression.least_squares import LinearRegression
+from bayesmake.models.regression.model import Regression
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.monte_carlo import equal_tails
 from bayesmake.posterior.tables import keyed, stacked
@@ -30,12 +34,29 @@ COLUMNS = ["parameter", "interval", "target_width", "required_n", "total_n", *LE
 COLUMNS += ["probability", "replicates", "failed", "basis"]
 
 
+class Futures(Protocol):
+    replicates: int
+    basis: str
+    most_rows: float
+    present_width: float
+
+    def widths(self, new: int) -> Array:
+        """After this many more rows, for each replicate."""
+
+
 def forecast(
     fit: Fit, groups: Iterable[int], goal: dict[str, Any], interval: float
 ) -> pd.DataFrame:
     if len(fit.sample.labels) > MOST_GROUPS:
         raise UserError(f"forecast: the limit is {MOST_GROUPS} groups. Choose some with 'where'.")
-    parts, kind = [], _ClosedForm if isinstance(fit.model, Conjugate) else _Simulated
+    parts, kind = [], _kind_of_futures(fit.model)
+    if isinstance(fit.model, Regression):
+        if goal["parameter"] not in (known := fit.case.model.parameters()):
+            raise UserError(
+                f"forecast.parameter: {not_among(goal['parameter'], known, 'parameter')}"
+            )
+        # A group that lacks a category lacks its coefficient.
+        groups = (it for it in groups if goal["parameter"] in fit.model.group(it).parameters())
     for index in groups:
         rows = fit.sample.group(index)
         futures = kind(fit, index, goal["parameter"], interval)
@@ -57,13 +78,19 @@ def forecast(
                 probability=[np.mean(values <= goal["width"]) for values in passed],
                 replicates=[len(widths[n]) for n in sizes],
                 failed=[int(np.isnan(widths[n]).sum()) for n in sizes],
-                basis=["simulated" if n > rows.size else "observed" for n in sizes],
+                basis=[futures.basis if n > rows.size else "observed" for n in sizes],
             )
         )
     return stacked(parts, COLUMNS).astype({"required_n": "Int64"})
 
 
-def _explore(futures: "_ClosedForm | _Simulated", n: int, target: float) -> dict[int, Array]:
+def _kind_of_futures(model: Model[Any]) -> Callable[[Fit, int, str, float], Futures]:
+    if isinstance(model, Regression):
+        return OfLeastSquares if isinstance(model, LinearRegression) else ByLaplace
+    return _ClosedForm if isinstance(model, Conjugate) else _Simulated
+
+
+def _explore(futures: Futures, n: int, target: float) -> dict[int, Array]:
     """Widths at twice the present size, and at sizes that close in on the target."""
     simulate, width, found = futures.widths, futures.present_width, {}
     # The fewer the futures, the rougher the answer, and the less there is to close in on.
@@ -101,7 +128,8 @@ def _crossing(sizes: list[int], widths: Array, target: float) -> int | None:
 class _ClosedForm:
     """The futures of a conjugate model, whichever engine fitted it."""
 
-    replicates, most_rows = EXACT_REPLICATES, MOST_ROWS
+    replicates, basis = EXACT_REPLICATES, "simulated"
+    most_rows: float = MOST_ROWS
 
     def __init__(self, fit: Fit, index: int, parameter: str, interval: float) -> None:
         model = fit.model.group(index)
@@ -125,7 +153,7 @@ class _ClosedForm:
 class _Simulated:
     """The futures of a model that fits them itself."""
 
-    replicates = 200
+    replicates, basis = 200, "simulated"
 
     def __init__(self, fit: Fit, index: int, parameter: str, interval: float) -> None:
         model = fit.model.group(index)

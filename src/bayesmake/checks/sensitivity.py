@@ -12,13 +12,14 @@ import pandas as pd
 import scipy
 from arviz_stats.base import array_stats
 
-from bayesmake.arrays import Array
+from bayesmake.arrays import Array, Values
 from bayesmake.checks.findings import findings, skipped
 from bayesmake.data.sample import Sample
 from bayesmake.draws import Draws
 from bayesmake.models.abilities import PowerScalable, Simulates
 from bayesmake.models.base import Model
 from bayesmake.models.conjugate import Conjugate
+from bayesmake.models.regression.model import Regression
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import KEYS
 from bayesmake.remarks import remark
@@ -28,6 +29,7 @@ THRESHOLD = 0.05
 POWERS = (1 / 1.01, 1.01)
 LARGE_SHIFT = 0.1
 """A hypothesis's probability that moves this much between priors is the prior's doing."""
+LIKELIHOOD_CELLS, FEWEST_DRAWS = 4_000_000, 400
 # A closed form is weighed on a grid that reaches as far as a few thousand draws would.
 _GRID = np.linspace(-3.7, 3.7, 38)
 
@@ -83,14 +85,41 @@ def simulated_sensitivity(fit: Fit, model: Model[Any], posterior: Draws) -> pd.D
     weights = {name: [_weights(term, power) for power in POWERS] for name, term in terms.items()}
     to_prior, to_data = np.full((2, len(elements)), np.nan)
     for index, (name, draws) in enumerate(elements.items()):
-        order = np.argsort(draws, axis=None)
-        values, base = draws.ravel()[order], np.ones(draws.size)
         # A nuisance parameter's prior is scaled on its own, or its wobble would flag the rest.
-        own = weights[name if model.parameters() and name in weights else "prior"]
-        to_prior[index] = _gradient(values, base, [w[order] for w in own])
+        own = weights[name if fit.case.spec.parameters() and name in weights else "prior"]
+        to_prior[index] = _of_draws(draws, own)
         if "likelihood" in weights and to_prior[index] >= THRESHOLD:
-            to_data[index] = _gradient(values, base, [w[order] for w in weights["likelihood"]])
+            to_data[index] = _of_draws(draws, weights["likelihood"])
     return _judged(fit, rows, list(elements), to_prior, to_data)
+
+
+def of_regression(fit: Fit, model: Regression, posterior: Draws) -> pd.DataFrame:
+    """Leaves out the groups' departures, whose prior is the model itself."""
+    elements, terms = posterior.without("r").elements, model.log_densities(posterior.without("r"))
+    if not all(np.isfinite(term).all() for term in terms.values()):
+        return skipped(fit, model.rows, CHECK, "log density not finite")
+    weights = {name: [_weights(term, power) for power in POWERS] for name, term in terms.items()}
+    to_prior = np.array(
+        [_of_draws(it, weights.get(k, weights["prior"])) for k, it in elements.items()]
+    )
+    is_stated = np.array([model.has_stated_prior([name]) for name in elements])
+    to_data = np.full(len(elements), np.nan)
+    # The likelihood is dear, and serves only to tell why a stated prior is flagged.
+    if is_flagged := (is_stated & (to_prior >= THRESHOLD)).any():
+        size = max(LIKELIHOOD_CELLS // model.rows.size, FEWEST_DRAWS)
+        some = Draws.independent(posterior.pooled(size), posterior.labels)
+        likelihood = np.sum([block.sum(axis=0) for block in model.log_likelihoods(some)], axis=0)
+        changed = [_weights(likelihood, power) for power in POWERS]
+        to_data = np.array([_of_draws(it, changed) for it in some.without("r").elements.values()])
+    is_nuisance = np.isin(list(elements), list(terms))
+    notes = {"nuisance": is_nuisance & ~is_stated}
+    notes["other priors" if is_flagged else "weak default"] = ~is_stated
+    return _judged(fit, model.rows, list(elements), to_prior, to_data, notes)
+
+
+def _of_draws(draws: Array, weights: list[Array]) -> Array:
+    order = np.argsort(draws, axis=None)
+    return _gradient(draws.ravel()[order], np.ones(draws.size), [w[order] for w in weights])
 
 
 def _weights(term: Array, power: float) -> Array:
@@ -102,12 +131,17 @@ def _weights(term: Array, power: float) -> Array:
 
 
 def _judged(
-    fit: Fit, groups: Sample, names: list[str], to_prior: Array, to_data: Array
+    fit: Fit,
+    groups: Sample,
+    names: list[str],
+    to_prior: Array,
+    to_data: Array,
+    notes: Values | None = None,
 ) -> pd.DataFrame:
     nuisances = [name for name, it in fit.case.spec.parameters().items() if it.nuisance]
     is_default = isinstance(fit.model, Simulates) and fit.case.prior is None
     # A default prior is as weak as the model allows: leaning on it only shows that rows are few.
-    notes = {
+    notes = notes or {
         "nuisance": np.isin(names, nuisances),
         "default prior": np.full(len(names), is_default),
     }

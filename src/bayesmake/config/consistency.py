@@ -7,6 +7,7 @@ from bayesmake.config.study import Analysis, Study
 from bayesmake.errors import UserError, not_among
 from bayesmake.maths.hypothesis import Hypothesis
 from bayesmake.models.abilities import FitsFutures, Simulates
+from bayesmake.models.base import Spec
 from bayesmake.models.conjugate import Conjugate
 from bayesmake.models.regression.spec import RegressionSpec
 
@@ -54,8 +55,7 @@ def check_analysis(name: str, analysis: Analysis) -> None:
             require("published", row.n, analysis.sample_sizes, "sample size")
     if options.forecast:
         require_parameter("forecast.parameter", options.forecast.parameter)
-    if options.forecast and not issubclass(spec.Model, Conjugate | FitsFutures):
-        raise UserError(f"{path}.forecast: needs a model with a closed form, or a Student-t model.")
+        _check_forecast(f"{path}.forecast", spec)
     if options.calibration and not issubclass(spec.Model, Simulates):
         raise UserError(f"{path}.calibration: needs a built-in model, which can simulate new rows.")
     if options.calibration and getattr(spec, "censored", None):
@@ -72,6 +72,22 @@ def check_analysis(name: str, analysis: Analysis) -> None:
         except UserError as error:
             raise UserError(f"{path}.priors.{prior}: {error}") from None
     _refuse_case_twins(f"{path}.priors", analysis.priors)
+
+
+def _check_forecast(path: str, spec: Spec) -> None:
+    if not isinstance(spec, RegressionSpec):
+        if not issubclass(spec.Model, Conjugate | FitsFutures):
+            raise UserError(f"{path}: needs a model with a closed form, or a Student-t model.")
+    elif spec.parsed.group_terms:
+        raise UserError(
+            f"{path}: is not available with group terms, where more rows could mean more groups "
+            "or more rows of each."
+        )
+    elif spec.censored:
+        raise UserError(
+            f"{path}: is not available with 'censored', since nothing says which future rows "
+            "would be censored."
+        )
 
 
 def check_study(study: Study) -> None:

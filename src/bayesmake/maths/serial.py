@@ -28,6 +28,13 @@ def autocorrelation(scores: Array) -> Array:
     return (z[..., 1:] * z[..., :-1]).sum(axis=-1)
 
 
+def autocorrelations(scores: Array) -> Array:
+    """At every lag from 0."""
+    n = scores.shape[-1]
+    size = scipy.fft.next_fast_len(2 * n)
+    return np.fft.irfft(np.abs(np.fft.rfft(_normalised(scores), size)) ** 2, size)[..., :n]
+
+
 def upper_tail(scores: Array) -> Array:
     """The chance of so high an autocorrelation in a random order (Wald and Wolfowitz, 1943)."""
     n, z = scores.shape[-1], _normalised(scores)
@@ -42,9 +49,8 @@ def upper_tail(scores: Array) -> Array:
 
 def widening(scores: Array) -> Array:
     """How many times wider an interval for the mean should be, by Geyer's initial sequence."""
-    n, z = scores.shape[-1], _normalised(scores)
-    size = scipy.fft.next_fast_len(2 * n)
-    lags = np.fft.irfft(np.abs(np.fft.rfft(z, size)) ** 2, size)[..., : n - n % 2]
+    n = scores.shape[-1]
+    lags = autocorrelations(scores)[..., : n - n % 2]
     pairs = np.minimum.accumulate(lags[..., ::2] + lags[..., 1::2], axis=-1)
     inflation = np.maximum(2 * np.maximum(pairs, 0).sum(axis=-1) - 1, 1)
     # Taking out the series' own mean hides some of its dependence.

@@ -50,9 +50,11 @@ def flags(analysis: AnalysisResults) -> list[str]:
     """One sentence for each prior and check; what bears on a hypothesis comes first."""
     flagged = matching(analysis.table("checks"), status="flagged")
     is_hypothesis = flagged["subject"].isin(analysis.options.hypotheses)
+    # A bend, a spread and a sway are different faults, with different remedies.
+    kind = flagged["subject"].str.split().str[0].where(flagged["check"] == "residuals", "")
     kinds = [
         *flagged[is_hypothesis].groupby(["prior", "subject"], sort=False),
-        *flagged[~is_hypothesis].groupby(["prior", "check"], sort=False),
+        *flagged[~is_hypothesis].groupby(["prior", "check", kind[~is_hypothesis]], sort=False),
     ]
     if len(calibration := analysis.table("calibration")):
         wrong = matching(calibration, status="flagged").assign(

@@ -8,9 +8,11 @@ from bayesmake.checks import calibration
 from bayesmake.checks.findings import COLUMNS
 from bayesmake.models.base import Spec
 from bayesmake.models.conjugate import Conjugate
+from bayesmake.models.regression.spec import RegressionSpec
 from bayesmake.numerals import measured, percent
 from bayesmake.posterior.tables import stacked
 from bayesmake.report import remarks
+from bayesmake.report.regression import findings as of_regression
 
 WHY_SKIPPED = {
     "reference prior": "The reference prior claims nothing that the data could contradict.",
@@ -28,6 +30,7 @@ WHY_SKIPPED = {
     "coarse readings": "The readings take too few distinct values to show their shape.",
     "improper prior": str(remarks.WORDS["improper prior"]),
     "few replicates": "So few replicates could not show a fault. Ask for more.",
+    **of_regression.WHY_SKIPPED,
 }
 PRIOR_ADVICE = {
     "centre": "Check the prior's centre and its unit, or widen it.",
@@ -36,18 +39,22 @@ PRIOR_ADVICE = {
 }
 DISPERSION_ADVICE = {
     "higher": "Rows differ by more than chance, so the interval is too narrow: model the "
-    "differences, with 'by' or your own Stan program.",
+    "differences, with 'by' or a formula, which can have predictors, (1 | group) and, for counts, "
+    "`family: negative_binomial`.",
     "lower": "Rows are more alike than chance allows, so the interval is wider than need be. "
     "Check for copied or averaged rows, or counts that were held to a target.",
 }
 SKEW_ADVICE = {
-    "logarithmic": "analyse their logarithms",
-    "right": "use a model with a long upper tail, in your own Stan program",
-    "left": "look for a ceiling, or use a model with a long lower tail, in your own Stan program",
+    "logarithmic": "analyse their logarithms, as `formula: y ~ 1` does with `family: lognormal`",
+    "right": "transform them, as in `formula: log(y + 1) ~ 1`, or for counts use a formula with "
+    "`family: negative_binomial`",
+    "left": "look for a ceiling, which a formula can take as `censored`, or try a formula with "
+    "`family: weibull`",
 }
 SPLIT_ADVICE = "use `model: student_t` for a few outliers, or `by` for two populations"
 SOME_SPLIT = 0.5
 """A split less probable than this explains a skew that is flagged, even if it is not itself."""
+MODEST_LEANING = 0.2
 LEANING = {
     "weak data": "the data say little about it. Collect more data, or be sure of the prior",
     "conflict": "prior and data both pull on it. Be sure of the prior, or weaken it",
@@ -81,8 +88,13 @@ def of_fit(found: pd.DataFrame, spec: Spec) -> pd.DataFrame:
             )
         if row.check == "engine_agreement":
             return _agreement(row)
-        text = _independence(row) if row.check == "independence" else _predictive(row, spec)
-        may_be_chance = row.status == "note" and row.finding != "sorted"
+        if not isinstance(spec, RegressionSpec):
+            text = _independence(row) if row.check == "independence" else _predictive(row, spec)
+        elif row.finding == "sorted":
+            text = f"{SORTED} That does no harm if they were sorted after they were measured."
+        else:
+            text = of_regression.message(row, spec)
+        may_be_chance = row.status == "note" and row.finding not in ("sorted", "default prior")
         return text + f" Among {groups:,} groups this may be chance." * may_be_chance
 
     return stacked([found.assign(message=list(map(message, found.itertuples())))], COLUMNS)
@@ -181,8 +193,9 @@ def _independence(row: Any) -> str:
         )
     return (
         f"The rows are not independent: in the {row.subject}, neighbours are alike, so {narrow}. "
-        "Average runs of neighbouring rows, or model the dependence in your own Stan program. "
-        "If the rows were only sorted afterwards, by another column, their order does no harm; if "
+        "Average runs of neighbouring rows, or model the dependence: a formula can have a trend, "
+        "or (1 | subject) for rows that share one. If the rows were only sorted afterwards, "
+        "by another column, their order does no harm; if "
         "by a category, consider `by`."
     )
 
@@ -192,7 +205,11 @@ def _sensitivity(row: Any) -> str:
         return "The data outweigh the prior."
     if row.finding == "nuisance":
         return f"The data say little about {row.subject}, which is usual and harmless."
-    if row.finding == "default prior":
+    if row.finding == "other priors":
+        return f"The estimate of {row.subject} moves with the priors stated for other parameters."
+    if row.finding == "weak default" and row.value < MODEST_LEANING:
+        return f"The default prior has a little weight in the estimate of {row.subject}."
+    if row.finding in ("default prior", "weak default"):
         return (
             f"These rows say little about {row.subject}, so it leans on the default prior. "
             "Collect more data, or state a prior."

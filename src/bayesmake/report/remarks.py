@@ -78,6 +78,12 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "y_rep unmatched": "y_rep needs a data variable called y, of the same size.",
     "different groups": "The models were fitted to different groups of rows.",
     "different values": "{first} and {other} were fitted to different rows or values.",
+    "different responses": lambda first, other, mine, theirs: (
+        f"{first} models {listing(mine)}, and {other} {listing(theirs)}, so their scores are not "
+        "on one scale. To try a logarithm, keep the response as it is and use `family: lognormal`."
+    ),
+    "different censoring": "{first} and {other} take different rows as censored.",
+    "different trials": "{first} and {other} count successes out of different trials.",
     "different lengths": "The models' log-likelihoods have different numbers of rows.",
     "unknown response": lambda first, other, mine, theirs: (
         f"{first} scores {listing(mine)}, and {other} {listing(theirs)}. Write log_lik as the "

@@ -261,9 +261,6 @@ class Regression(Model["RegressionSpec"]):
         for name, prior in self.priors.further.items():
             part = name if self.spec.further[name].nuisance else "prior"
             found[part] = found.get(part, 0) + prior.log_density(values[name])
-        # Only under a stated prior does the verdict turn on the likelihood, which is dear.
-        if self.prior:
-            found["likelihood"] = sum(block.sum(axis=0) for block in self.log_likelihoods(draws))
         return found
 
     def stan_problem(self) -> StanRecipe:

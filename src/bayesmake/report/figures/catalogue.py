@@ -38,6 +38,13 @@ def _shows_priors(analysis: Analysis) -> bool:
     return not _is_regression(analysis) or any(analysis.priors.values())
 
 
+def _has_several_outcomes(analysis: Analysis) -> bool:
+    """A regression always reproduces the shares of two outcomes, or of ordered ones."""
+    if not isinstance(spec := analysis.spec, RegressionSpec):
+        return True
+    return bool(spec.trials) or spec.likelihood.support not in ("successes", "categories")
+
+
 def _checks_stan(analysis: Analysis) -> bool:
     return any(
         "stan" in analysis.engines_for(name) and "exact" in analysis.spec.engines_for(prior)
@@ -66,7 +73,8 @@ FIGURES = {
         ("fits", "summary", "forecast"), lambda a: len(a.sample_sizes) > 1 or a.options.forecast
     ),
     "prior_predictive": Entry(("fits", "priors", "checks"), _shows_priors),
-    "posterior_predictive": Entry(("fits", "checks")),
+    "posterior_predictive": Entry(("fits", "checks"), _has_several_outcomes),
+    "residuals": Entry(("fits", "checks"), _is_regression),
     "prior_sensitivity": Entry(("fits", "checks"), _shows_priors),
     "engine_agreement": Entry(("fits",), _checks_stan),
     "chains": Entry(("fits",), lambda a: "stan" in a.engines),

@@ -6,9 +6,11 @@ import pandas as pd
 from bayesmake.arrays import evenly_spaced
 from bayesmake.checks import calibration as sbc
 from bayesmake.checks.predictive import replicates_of
+from bayesmake.checks.regression.residuals import uncensored
 from bayesmake.checks.sensitivity import CHECK, THRESHOLD
 from bayesmake.maths.tails import finite_rows
 from bayesmake.models.abilities import HasClosedForm
+from bayesmake.models.regression.model import Regression
 from bayesmake.posterior.tables import matching
 from bayesmake.report.figures import style
 from bayesmake.report.figures.distributions import histogram
@@ -20,18 +22,20 @@ REPLICATES = 200
 MOST_BARS = 20
 
 
-def _first_flagged_group(checks: pd.DataFrame, check: str) -> str | None:
+def first_flagged_group(checks: pd.DataFrame, check: str) -> str | None:
     return next(iter(matching(checks, check=check, status="flagged")["group"]), None)
 
 
 def _predictive(results: FigureData, stage: str, colour: str) -> Drawn:
-    group = _first_flagged_group(results.table("checks"), f"{stage}_predictive")
+    group = first_flagged_group(results.table("checks"), f"{stage}_predictive")
     cells, why = [], "The prior is improper or was not sampled, so it predicts no data."
     for view in results.one_view_per_prior(group):
         label = view.model.label
         draws = results.prior(view).with_size(500).draws(label) if stage == "prior" else view.draws
         rng = view.fit.case.stream("figure", label).rng()
-        found = replicates_of(view.model, draws, rng, REPLICATES) if draws else {}
+        model = view.model
+        model = uncensored(model, view.draws, rng) if isinstance(model, Regression) else model
+        found = replicates_of(model, draws, rng, REPLICATES) if draws else {}
         if isinstance(found, list):
             why = describe(found)
             continue
@@ -73,7 +77,7 @@ def posterior_predictive(results: FigureData) -> Drawn:
 
 def prior_sensitivity(results: FigureData) -> Drawn:
     checks = results.table("checks")
-    views = results.views(group=_first_flagged_group(checks, CHECK))
+    views = results.views(group=first_flagged_group(checks, CHECK))
     table = pd.concat(view.rows_of(checks).assign(fit=view.name) for view in views)
     table = matching(table, check=CHECK).dropna(subset="value")
     if table.empty:

@@ -1,17 +1,27 @@
 """A regression's coefficients, its groups' departures and its residuals."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+import scipy
+from matplotlib.axes import Axes
 
+from bayesmake.arrays import Array, evenly_spaced
+from bayesmake.checks.regression.patterns import CHECK
+from bayesmake.checks.regression.residuals import Residuals, is_discrete
+from bayesmake.models.regression.columns import CENSORING
 from bayesmake.numerals import measured, share
 from bayesmake.posterior.tables import matching
 from bayesmake.report.figures import style
+from bayesmake.report.figures.checks import first_flagged_group
 from bayesmake.report.figures.figure_data import FigureData, of_group
 from bayesmake.report.figures.intervals import band
-from bayesmake.report.figures.style import DATA, POSTERIOR, Drawn, NothingToDraw
+from bayesmake.report.figures.style import DATA, POSTERIOR, WARNING, Drawn, NothingToDraw
 from bayesmake.report.naming import distinguish
 
 MOST_COEFFICIENTS, MOST_NAMED_GROUPS, MOST_DRAWN_GROUPS, MOST_PANELS = 30, 25, 400, 6
+MOST_BINS, MOST_DOTS = 12, 1_500
 
 
 def _estimates(results: FigureData, start: str | tuple[str, ...]) -> pd.DataFrame:
@@ -84,3 +94,46 @@ def departures(results: FigureData) -> Drawn:
         + f" At most {MOST_DRAWN_GROUPS} evenly spaced groups are drawn." * is_thinned
         + _which(results),
     )
+
+
+def residuals(results: FigureData) -> Drawn:
+    checks = results.table("checks")
+    # The flag may be of a fit that does not lead, or of a group that the leading ones lack.
+    views = results.views(group=first_flagged_group(checks, CHECK)) or results.views()
+    view, model = views[0], views[0].regression
+    found = Residuals.at_mean(model, view.draws, view.fit.case.stream("figure", model.label).rng())
+    flagged = set(matching(view.rows_of(checks), check=CHECK, status="flagged")["subject"])
+    names = sorted(
+        (name for name, values in found.numeric.items() if len(np.unique(values)) > 2),
+        key=lambda name: not any(it.endswith(f" along {name}") for it in flagged),
+    )
+    cells = [(name, found.numeric[name]) for name in names[:2]]
+    if not cells or len(model.design.predictors) > 1 or model.design.groups:
+        scale = {"identity": "value", "log": "logarithm", "logit": "log odds"}
+        cells.insert(0, (f"fitted {scale[model.likelihood.link]}", found.eta[0]))
+    figure, axes = style.panels(len(cells), height=1.6, left=0.6, gap=0.4)
+    for panel, (name, x) in zip(axes, cells, strict=True):
+        _scatter(panel, x, found.scores[0])
+        style.label(panel, name, y="residual (sd)" if panel is axes[0] else "")
+    is_random = is_discrete(model) or CENSORING in model.rows.columns
+    return Drawn(
+        figure,
+        "Quantile residuals: how far each row lies from the fit, on a Normal scale. They should "
+        "form an even band about 0, mostly between -2 and 2, and their running mean should be flat."
+        + " Each count, category or censored value is placed at random in its range." * is_random
+        + f" A part of the {model.rows.size:,} rows is drawn." * (model.rows.size > MOST_DOTS)
+        + of_group(view),
+    )
+
+
+def _scatter(panel: Axes, x: Array, scores: Array) -> None:
+    shown = evenly_spaced(len(x), MOST_DOTS)
+    size, alpha = (4, 0.6) if len(x) < 300 else (2.2, 0.35)
+    dots: Any = {"markersize": size, "markeredgewidth": 0, "rasterized": len(x) > 300}
+    panel.axhline(0, color=DATA, linewidth=0.8)
+    panel.plot(x[shown], scores[shown], "o", color=DATA, alpha=alpha, **dots)
+    if (is_far := np.abs(scores) > -scipy.special.ndtri(0.01 / len(x))).any():
+        panel.plot(x[is_far], scores[is_far], "o", color=WARNING, label="far out", **dots)
+    edges = np.quantile(x, np.linspace(0, 1, int(np.clip(len(x) // 15, 3, MOST_BINS)) + 1)[1:-1])
+    means = pd.DataFrame({"x": x, "z": scores}).groupby(np.searchsorted(edges, x)).mean()
+    panel.plot(means["x"], means["z"], color=POSTERIOR, label="running mean")
