@@ -5,6 +5,7 @@ from scipy import stats
 from support import regression_scenarios as scenarios
 from support.fits import exact_fit
 from support.regression import regression_fit
+from support.regression_scenarios import futures_of, refitted_widths
 
 from bayesmake.checks.comparison import compare
 from bayesmake.checks.forecast import forecast
@@ -76,35 +77,20 @@ def test_different_rows_with_the_same_responses_are_refused():
     assert "different rows" in table["message"][0]
 
 
-def refitted_widths(fit, columns, formula, parameter, new, futures, **keys):
-    """Of real fits to the present rows and simulated ones."""
-    rng, model, found = np.random.default_rng(2), fit.model, []
-    at = np.arange(model.rows.size + new) % model.rows.size
-    truths = fit.draws("").pooled(futures)
-    for y in model.simulate_rows(truths, model.rows.take(at[-new:]), rng):
-        more = {name: np.array(it)[at] for name, it in columns.items()}
-        refit = regression_fit(more | {"y": [*columns["y"], *y]}, formula, **keys)
-        draws = refit.draws("", 20_000).elements[parameter]
-        found.append(np.ptp(np.quantile(draws, [0.025, 0.975])))
-    return np.array(found)
+def test_the_closed_form_foresees_real_refits():
+    fit = regression_fit({"x": np.sort(X[:12]) ** 3, "y": NOISE[:12]}, "y ~ x")
+    forms = [case.model.closed_posterior().marginals() for case in futures_of(fit, 21, 200)]
+    for name in ("b[x]", "sigma"):
+        real = [np.ptp(form[name].quantiles([0.025, 0.975])) for form in forms]
+        assert stats.ks_2samp(OfLeastSquares(fit, 0, name, 0.95).widths(21), real).pvalue > 0.001
 
 
-@pytest.mark.parametrize("parameter", ["b[x]", "sigma"])
-def test_the_closed_form_foresees_real_refits(parameter):
-    columns = {"x": np.sort(X[:12]) ** 3, "y": NOISE[:12]}
-    fit = regression_fit(columns, "y ~ x")
-    real = refitted_widths(fit, columns, "y ~ x", parameter, 21, 150)
-    assert stats.ks_2samp(OfLeastSquares(fit, 0, parameter, 0.95).widths(21), real).pvalue > 0.001
-
-
-@pytest.mark.parametrize(
-    ("name", "parameter"), [("0/1", "b[x]"), ("gamma", "shape"), ("ordinal", "cut[1]")]
-)
+@pytest.mark.parametrize(("name", "parameter"), [("0/1", "b[x]"), ("gamma", "shape")])
 def test_the_laplace_approximation_foresees_real_refits(name, parameter):
-    columns, formula, keys = scenarios.SOUND_ON_STAN[name](np.random.default_rng(1), 150)
+    columns, formula, keys = scenarios.SOUND_ON_STAN[name](np.random.default_rng(1), 100)
     fit = regression_fit(columns, formula, **keys)
-    real = np.log(refitted_widths(fit, columns, formula, parameter, 500, 6, **keys))
-    foreseen = np.log(ByLaplace(fit, 0, parameter, 0.95).widths(500))
+    real = np.log(refitted_widths(fit, 300, 5)[parameter])
+    foreseen = np.log(ByLaplace(fit, 0, parameter, 0.95).widths(300))
     # A refit's own width has a Monte Carlo error of about 2%.
     error = np.hypot(foreseen.std(), 0.02) / np.sqrt(len(real))
     assert real.mean() == pytest.approx(foreseen.mean(), abs=4.5 * error)

@@ -1,10 +1,13 @@
 """Simulated regressions, sound and faulty. Each takes a generator and a number of rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from support.fits import checks_of
+from bayesmake.models.regression.columns import RESPONSE
+from support.fits import checks_of, stan_engine
 from support.regression import regression_fit
 
 PLAIN = "y ~ x + z + arm"
@@ -184,3 +187,21 @@ def checked(scenario, seed, n):
 
 def flags(scenario, seed, n):
     return checked(scenario, seed, n).query("status == 'flagged'")
+
+
+def futures_of(fit, new, count):
+    """Cases of the present rows and further ones, each simulated from a posterior draw."""
+    model, n = fit.model, fit.sample.size
+    rows = model.rows.take(np.arange(n + new) % n)
+    truths = fit.draws("").pooled(count)
+    for y in model.simulate_rows(truths, rows, np.random.default_rng(2)):
+        columns = rows.columns | {RESPONSE: np.append(model.rows[RESPONSE], y[n:])}
+        yield replace(fit.case, all_rows=replace(rows, columns=columns))
+
+
+def refitted_widths(fit, new, count):
+    refits = (stan_engine(case).fit(case).draws("") for case in futures_of(fit, new, count))
+    return pd.DataFrame(
+        {name: np.ptp(np.quantile(it, [0.025, 0.975])) for name, it in draws.elements.items()}
+        for draws in refits
+    )
