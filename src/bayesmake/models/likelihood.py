@@ -72,8 +72,8 @@ class Likelihood(ABC):
         """`censoring` is 1 where the true value lies above y, and -1 where below."""
         with np.errstate(all="ignore"):
             found = self.log_density(y, eta, size, *further)
-            for side, tail in ((1, "logsf"), (-1, "logcdf")) if censoring is not None else ():
-                if (rows := np.equal(censoring, side)).any():
+            for side, tail in ((1, "logsf"), (-1, "logcdf")):
+                if (rows := np.asarray(censoring) == side).any():
                     parts = (np.broadcast_to(it, found.shape)[..., rows] for it in (eta, *further))
                     found[..., rows] = getattr(self.law(next(parts), 1, *parts), tail)(y[rows])
         return found

@@ -171,8 +171,8 @@ class Latent:
         return self.likelihood.log_likelihood(rows.y, rows.censoring, eta, rows.size, *arguments)
 
     def derivatives(self, eta: Array, theta: Array) -> tuple[float, Array, Array]:
-        """The log-likelihood; then each row's slope in eta, and its curvature if that is downward."""
-        unit = 1.0
+        """The log-likelihood; then each row's slope in eta, and its curvature if downward."""
+        unit: Array | float = 1
         if self.likelihood.link == "identity":
             unit = self.rows.size if self.has_known_errors else self.further(theta)[0]
         middle = self.log_likelihood(eta, theta)

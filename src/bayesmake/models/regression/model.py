@@ -52,7 +52,7 @@ class Regression(Model["RegressionSpec"]):
 
     @cached_property
     def slopes(self) -> Array:
-        """The positions of `b` among the design's names: not the categories that these rows lack."""
+        """Where `b` is among the design's names, which include categories that these rows lack."""
         return np.flatnonzero(self.design.present(self.rows))[self.design.has_intercept :]
 
     @cached_property
@@ -182,7 +182,7 @@ class Regression(Model["RegressionSpec"]):
     def linear_predictor(
         self, values: Values, rows: Sample, rng: np.random.Generator | None = None
     ) -> Array:
-        """(draw, row), for some of the fitted rows. Values without `r` get new groups from `rng`."""
+        """(draw, row), for some of the fitted rows. Without `r`, groups are drawn from `rng`."""
         eta = self.coefficients(values) @ self.design.matrix(rows).T
         for term in self.design.groups:
             if "r" in values:
@@ -260,7 +260,7 @@ class Regression(Model["RegressionSpec"]):
         found = {"prior": self.priors.log_density(values, covariances)}
         for name, prior in self.priors.further.items():
             part = name if self.spec.further[name].nuisance else "prior"
-            found[part] = found.get(part, 0) + prior.log_density(values[name])
+            found[part] = prior.log_density(values[name]) + found.get(part, 0.0)
         return found
 
     def stan_problem(self) -> StanRecipe:

@@ -40,7 +40,7 @@ class RegressionPrior(Settings):
     """A single parameter is named as it is reported, such as b[age] or sd[clinic,intercept]."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Location | Spread]
+    __pydantic_extra__: dict[str, Location | Spread] = Field(init=False)
 
     intercept: Location | None = None
     b: Location | None = None

@@ -107,7 +107,7 @@ class Priors:
         basis, names = Triangle(kept, means[:-1], root[:-1, :-1]), [design.names[k] for k in kept]
         given = [keys.of("b", name) for name in names]
         free = np.flatnonzero([not it for it in given])
-        factor = np.linalg.qr(root[:, [*free, -1]], mode="r")[: len(free)]
+        factor = scipy.linalg.qr(root[:, [*free, -1]], mode="r")[0][: len(free)]
         combinations = np.eye(len(kept))
         combinations[np.ix_(free, free)] = factor[:, :-1]
         centres = iter(factor[:, -1])

@@ -21,7 +21,10 @@ from bayesmake.models.regression.priors import refuse_unknown_names
 from bayesmake.resources import STAN
 
 FAMILY_KEYS = ("censored", "se", "trials", "exposure", "success")
-Family = str if TYPE_CHECKING else Literal[*FAMILIES]
+if TYPE_CHECKING:
+    Family = str
+else:
+    Family = Literal[*FAMILIES]
 
 
 def _readable(text: str) -> str:
