@@ -196,11 +196,11 @@ transformed parameters {
       int m = q * J[t];
       int first = cross_starts[t];
       int last = cross_starts[t + 1] - 1;
-      vector[m] slope = segment(r_slope, done + 1, m)
-                        - csr_matrix_times_vector(m, K + done, cross_w[first : last],
-                                                  cross_v[first : last],
-                                                  segment(cross_u, done + t, m + 1),
-                                                  head(step, K + done));
+      vector[m] slope = segment(r_slope, done + 1, m);
+      if (last >= first) {
+        slope -= csr_matrix_times_vector(m, K + done, cross_w[first : last], cross_v[first : last],
+                                         segment(cross_u, done + t, m + 1), head(step, K + done));
+      }
       tuple(matrix[q, J[t]], real) found = conditional(
           to_matrix(segment(z_r, done + 1, m), q, J[t]), L[t, 1 : q, 1 : q],
           to_matrix(slope, q, J[t]), to_matrix(segment(information, entry, q * m), q * q, J[t]),

@@ -43,7 +43,9 @@ class StanProblem:
     pointwise: tuple[str, ...] = ()
     """Variables that serve the checks, and are kept out of the tables and the gate."""
     is_light: bool = False
-    """Chains end so soon that one process runs them all, and 7 digits of output are enough."""
+    """Chains end so soon that one process runs them all."""
+    digits: int = 17
+    """Of Stan's output, which is text."""
     unused: tuple[str, ...] = ()
     """Variables that need not be read."""
 
@@ -72,4 +74,4 @@ def built_in_problem(
 ) -> StanProblem:
     """The built-in programs are centred and scaled, so they need little warm-up."""
     defaults = {"iter_warmup": 300, "iter_sampling": 1500}
-    return StanProblem(data, defaults | sampler, 4000, parameters, is_light=True)
+    return StanProblem(data, defaults | sampler, 4000, parameters, is_light=True, digits=7)

@@ -57,7 +57,7 @@ class Stan:
                     output_dir=scratch,
                     parallel_chains=self._threads,
                     force_one_process_per_chain=self._threads > 1 or not problem.is_light,
-                    sig_figs=7 if problem.is_light else 17,
+                    sig_figs=problem.digits,
                     show_progress=False,
                     **settings,
                 )

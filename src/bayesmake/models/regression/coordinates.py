@@ -75,8 +75,10 @@ def of_groups(mode: Expansion) -> dict[str, Any]:
         own, cross = left[block.latent, block.latent], left[block.latent, earlier]
         whole = own + np.kron(np.eye(block.groups), inverse)
         left = left[earlier, earlier] - cross.T @ np.linalg.solve(whole, cross)
+        # The spread may be far larger than at the mode, so the prior hardly counts here.
+        is_coupled = _is_coupled(own + 1e-3 * whole, block.groups)
         own, rotation = own.reshape(shape), np.empty((0, 0))
-        if _is_coupled(whole, block.groups):
+        if is_coupled:
             # The groups' prior is the same along any axes, so they may be turned.
             rotation = np.linalg.eigh(np.einsum("iajb,ab->ij", own, np.linalg.inv(inverse)))[1].T
             own = np.einsum("ki,iajb,lj->kalb", rotation, own, rotation, optimize=True)

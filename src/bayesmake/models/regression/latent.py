@@ -150,9 +150,9 @@ class Latent:
 
     @cached_property
     def cuts_of_gaps(self) -> Array:
-        """The cuts are centred where they are best known, and the intercept moves them all."""
+        """The best known cut is 0, and the intercept moves them all."""
         sums = np.tri(self.further_count + 1, self.further_count, -1)
-        return sums - np.average(sums, 0, self.shares_below * (1 - self.shares_below))
+        return sums - sums[np.abs(self.shares_below - 0.5).argmin()]
 
     def further(self, theta: Array) -> Array:
         """Or, for an ordinal model, the cuts."""

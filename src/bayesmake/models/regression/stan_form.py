@@ -82,6 +82,7 @@ def _problem(model: Regression) -> StanProblem:
         WANTED_ESS,
         partial(_named, model, mode),
         is_light=True,
+        digits=_digits(mode),
         unused=("z_theta", "z_b", "z_r"),
     )
 
@@ -99,7 +100,13 @@ def _adapt_delta(mode: Expansion) -> float:
         return 0.95
     if groups < 16 and not model.is_gaussian:
         return 0.9
-    return 0.7 if rows > 100 and not len(mode.theta) else 0.8
+    return 0.65 if rows > 100 and not len(mode.theta) else 0.8
+
+
+def _digits(mode: Expansion) -> int:
+    """Enough for the gate to see the energy change, in a log density that may be very large."""
+    rows, is_counted = mode.model.rows, mode.model.likelihood.support in ("counts", "successes")
+    return int(np.clip(4.5 + np.log10(len(rows.y) + is_counted * rows.y.sum()), 7, 17))
 
 
 def _rows(mode: Expansion) -> dict[str, Any]:
