@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shlex
 import sys
 from contextlib import chdir
 from pathlib import Path
@@ -10,6 +11,7 @@ from bayesmake import __version__
 from bayesmake.errors import UserError, printable
 
 READING_OPTIONS = ("sheet", "decimal", "encoding", "missing", "lines")
+MODEL_OPTIONS = ("column", "formula", "family", "success", "trials", "exposure", "se")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -22,6 +24,30 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("folder", type=Path, metavar="DIR")
     init.add_argument("--data", metavar="FILE", help="your table; without it, the worked examples")
     init.add_argument("--column", metavar="NAME", help="the column of measurements")
+    init.add_argument(
+        "--formula", metavar="TEXT", help='a regression, such as "y ~ x + (1 | group)"'
+    )
+    init.add_argument(
+        "--family",
+        metavar="NAME",
+        help="how the formula's response varies: normal (the default), student_t, lognormal, "
+        "gamma, weibull, binomial, poisson, negative_binomial or ordinal",
+    )
+    init.add_argument("--success", metavar="LABEL", help="of a binomial's two labels, the one that counts")
+    init.add_argument("--trials", metavar="NAME", help="the column of a binomial's trials")
+    init.add_argument("--exposure", metavar="NAME", help="the column of a count's time or area")
+    init.add_argument("--se", metavar="NAME", help="a column of known standard errors")
+    for side in ("above", "below"):
+        init.add_argument(
+            f"--censored-{side}", metavar="CONDITION", help=f"rows whose true value lies {side}"
+        )
+    init.add_argument(
+        "--categories",
+        nargs="+",
+        action="append",
+        metavar=("COLUMN", "LABEL"),
+        help="a column's labels in order, the reference first; once for each column",
+    )
     init.add_argument("--sheet", metavar="NAME", help="the sheet, if several have that column")
     init.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark: . or ,")
     init.add_argument("--encoding", metavar="NAME", help="the text encoding, such as cp1251")
@@ -58,8 +84,17 @@ def _with_options(message: str) -> str:
             return f"--{advice[1]}"
         return f"--{advice[1]} {advice[2].replace(',', '') or 'with no value'}"
 
+    def categories(advice: re.Match[str]) -> str:
+        return f"--categories {shlex.quote(advice[1])} {advice[2].replace(',', '')}"
+
     keys = "|".join(READING_OPTIONS)
-    return re.sub(rf"\bdata\.({keys})\b(?: to \[(.*?)\])?", option, message)
+    message = re.sub(r"data\.missing to \{.*?: \[\]\}", "data.missing to []", message)
+    message = re.sub(rf"\bdata\.({keys})\b(?: to \[(.*?)\])?", option, message)
+    message = re.sub(r"\bcategories: \{(.*?): \[(.*?)\]\}", categories, message)
+    message = re.sub(r"'censored: \{(\w+): (.*?)\}'", r'--censored-\1 "\2"', message)
+    message = re.sub(r"'formula: (.*?)'", r'--formula "\1"', message)
+    message = re.sub(r"'(family|success): (.*?)'", r"--\1 \2", message)
+    return re.sub(r"'(success|trials|exposure|se|categories)'", r"--\1", message)
 
 
 def main() -> None:
@@ -88,18 +123,34 @@ def _clean(options: argparse.Namespace) -> None:
             print(printable(line))
 
 
+def _model_keys(options: argparse.Namespace) -> dict[str, object]:
+    """The options as an analysis's keys."""
+    censored = {"above": options.censored_above, "below": options.censored_below}
+    keys = {key: getattr(options, key) for key in MODEL_OPTIONS}
+    keys["censored"] = {side: text for side, text in censored.items() if text}
+    keys["categories"] = {column: labels for column, *labels in options.categories or ()}
+    return {key: value for key, value in keys.items() if value}
+
+
 def _init(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
-    if bool(options.data) != bool(options.column):
-        parser.error("--data and --column go together")
+    model = _model_keys(options)
+    if options.column and options.formula:
+        parser.error("give --column or --formula, not both")
+    if bool(options.data) != bool(options.column or options.formula):
+        parser.error("--data goes together with --column or --formula")
+    if not options.formula and (others := [key for key in model if key != "column"]):
+        parser.error(f"--{others[0]} needs --data and --formula")
+    if any(len(listing) < 2 for listing in options.categories or ()):
+        parser.error("--categories takes a column and its labels, as in --categories arm low high")
     reading = {key: it for key in READING_OPTIONS if (it := getattr(options, key)) is not None}
     if reading and not options.data:
-        parser.error(f"--{next(iter(reading))} needs --data and --column")
+        parser.error(f"--{next(iter(reading))} needs --data")
     if options.lines and not 0 < options.lines[0] <= options.lines[1]:
         parser.error("--lines takes the first and last line of data, counted from 1")
     from bayesmake.scaffold import init
 
     try:
-        print(init(options.folder, options.data, options.column, reading))
+        print(init(options.folder, options.data, model, reading))
     except UserError as error:
         raise UserError(_with_options(str(error))) from None
     except OSError as error:

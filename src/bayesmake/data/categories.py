@@ -97,6 +97,6 @@ def _refuse_missing_marks(table: Table, column: str) -> None:
         if is_missing(name) and not ORDINARY.fullmatch(name):
             raise UserError(
                 f"{locate_label(table, column, code)}: {quoted(name)} could be a label or mean "
-                f"'no value'. For no value, list it in data.missing, as in missing: [{name!r}]; "
+                f"'no value'. For no value, set data.missing to [{name!r}]; "
                 f"for a label, list it in 'categories', or set data.missing to {{{column}: []}}."
             )

@@ -90,6 +90,8 @@ def missing_column(rows: Sequence[Row], request: Request, place: str) -> UserErr
 
 def nearest(typed: str, names: Sequence[str]) -> str:
     """As `did_you_mean`, but of two names that differ in case alone it picks the nearer."""
+    if cut := next((name for name in names if name.startswith(f"{typed} #")), None):
+        return f' YAML takes # for the start of a comment: write "{cut}", in quotes.'
     by_likeness = get_close_matches(typed, names, n=max(len(names), 1), cutoff=0)
     return did_you_mean(typed, reversed(by_likeness))
 

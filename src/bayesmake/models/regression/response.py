@@ -125,7 +125,7 @@ def _set_successes(spec: "RegressionSpec", rows: Sample) -> None:
     if success is None:
         raise UserError(
             f"'{name}' holds the labels {listed(labels)}. Name the one that counts, as in "
-            f"success: {labels[-1]}."
+            f"'success: {labels[-1]}'."
         )
     meant = BOOLEANS.get(success.lower(), success)
     is_success = [label == success for label in labels]
