@@ -37,3 +37,34 @@ def test_cut_points():
     assert Hypothesis("mu * mu > 4").cut_points() == pytest.approx([-2, 2])
     assert Hypothesis("1 / mu > 4").cut_points() is None
     assert Hypothesis("mu > sigma").cut_points() is None
+
+
+@pytest.mark.parametrize(
+    ("text", "cuts"),
+    [
+        ("-mu^2 < -4", [-2, 2]),
+        ("mu / sqrt(4) > log(2)", [2 * np.log(2)]),
+        ("abs(mu) + abs(mu) > 2", [-1, 1]),
+        *((text, None) for text in ["exp(mu) > 2", "2^mu > 3", "mu^0.5 > 1", "mu / 0 > 1"]),
+    ],
+)
+def test_cut_points_with_powers_and_functions(text, cuts):
+    found = Hypothesis(text).cut_points()
+    assert found is None if cuts is None else found == pytest.approx(cuts)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["b[arm=high:age]", "b[log(roach1+1)]", "sd[Subject,Days]", "b[poly(x,2)=1]", "b[Mass [kg]]",
+     "r[town=Paris, TX,intercept]", "b[age=(10,20]]", "b[age=[10,20)]", 'b[I(sex=="F")]',
+     "b[name=O'Brien]"],
+)  # fmt: skip
+def test_a_name_in_brackets_is_taken_as_typed(name):
+    assert Hypothesis(f"abs({name})>b[x] and {name} < 2").parameters == [name, "b[x]"]
+
+
+def test_spaces_and_backticks_in_brackets_need_not_match():
+    known = {"b[log(body mass+1)]": np.array([1.0, 3]), "sd[g,x]": np.array([2.0, 2])}
+    hypothesis = Hypothesis("b[log(`body mass` + 1)] > sd[g, x]", known)
+    assert hypothesis.parameters == list(known)
+    assert hypothesis.holds(known).tolist() == [False, True]

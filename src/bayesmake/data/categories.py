@@ -27,10 +27,10 @@ def as_listed(table: Table, column: str, listing: Sequence[str]) -> Labels:
     positions = {label: position for position, label in enumerate(order)}
     by_meaning: dict[object, list[int]] = {}
     for label, position in positions.items():
-        by_meaning.setdefault(label_meaning(label), []).append(position)
+        by_meaning.setdefault(meaning(label), []).append(position)
     recoded = []
     for code, name in enumerate(names):
-        found = [positions[name]] if name in positions else by_meaning.get(label_meaning(name), [])
+        found = [positions[name]] if name in positions else by_meaning.get(meaning(name), [])
         if len(found) != 1:
             raise UserError(
                 f"{locate_label(table, column, code)}: {quoted(name)} is not among the column's "
@@ -80,10 +80,10 @@ def locate_label(table: Table, column: str, code: int) -> str:
     return table.locate(int((table.labels[column].codes == code).argmax()), column)
 
 
-def label_meaning(label: str) -> object:
-    """What 1 shares with 1.0, and yes with Yes."""
-    number = printed_number(label)
-    return number if number is not None else label.lower() if label.lower() in BOOLEANS else label
+def meaning(label: str) -> object:
+    """What 1 shares with 1.0, yes and TRUE."""
+    number = printed_number(BOOLEANS.get(label.lower(), label))
+    return label if number is None else number
 
 
 def _in_one_case(labels: Labels) -> Labels:

@@ -115,7 +115,8 @@ def _keeps_polynomials(node: Node) -> bool:
             return is_low and not is_repeated
         case Chain(operators, (_, *others)):
             steps = zip(operators, others, strict=True)
-            return not any(sign == "/" and names_in(divisor) for sign, divisor in steps)
+            divisors = [operand for sign, operand in steps if sign == "/"]
+            return all(not names_in(it) and Expression("", it).value({}) != 0 for it in divisors)
     return True
 
 

@@ -13,6 +13,12 @@ LISTED_NAMES = 20
 VALUE = re.compile(r"[-+−]?[\d.,' ]+(e[-+]?\d+)?|true|false|yes|no", re.IGNORECASE)
 
 
+class MissingColumnError(UserError):
+    def __init__(self, column: str, message: str) -> None:
+        super().__init__(message)
+        self.column = column
+
+
 def find_header(rows: Sequence[Row], request: Request) -> int | None:
     """A title can hold the names too, so this is the last such row before the first value.
 
@@ -85,7 +91,9 @@ def missing_column(rows: Sequence[Row], request: Request, place: str) -> UserErr
         )
     if not "".join([column, *names]).isascii():
         advice += " If these names look garbled, set data.encoding."
-    return UserError(f"{place} has no column '{column}'. Its columns are {listed(names)}.{advice}")
+    return MissingColumnError(
+        column, f"{place} has no column '{column}'. Its columns are {listed(names)}.{advice}"
+    )
 
 
 def nearest(typed: str, names: Sequence[str]) -> str:

@@ -116,10 +116,9 @@ def _codings(terms: Terms, rows: Sample) -> Iterator[dict[Variable, range]]:
     """
     earlier: list[frozenset[Variable]] = [frozenset()]
     lacks_constant = not terms.has_intercept
-    order = list(dict.fromkeys(variable for term in terms.terms for variable in term))
     for term in terms.terms:
         coding = {variable: range(variable.degree) for variable in term}
-        for variable in sorted((it for it in term if it.is_categorical(rows)), key=order.index):
+        for variable in (it for it in term if it.is_categorical(rows)):
             rest = frozenset(term) - {variable}
             drops = not lacks_constant and any(rest <= other for other in earlier)
             coding[variable] = range(drops, len(rows.levels[variable.name]))

@@ -134,7 +134,7 @@ class _FormulaParser:
         if part.terms and total.terms.keys().isdisjoint(part.terms):
             raise self.tokens.error(
                 f"- removes a term, and {written(next(iter(part.terms.values())))} is not among "
-                "those before it. For a difference, write I(a - b).",
+                f"those before it. For a difference, write I(a - b). {BACKTICKS}",
                 start,
             )
         for key in part.terms:

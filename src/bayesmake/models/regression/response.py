@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayesmake.arrays import Array
+from bayesmake.data.categories import meaning
 from bayesmake.data.prepare import refuse_cells
 from bayesmake.data.reading import Table
-from bayesmake.data.reading.cells import BOOLEANS
 from bayesmake.data.reading.header import listed, nearest
 from bayesmake.data.sample import Sample, label_column
 from bayesmake.data.selection import BadCells
@@ -119,18 +119,17 @@ def _set_successes(spec: "RegressionSpec", rows: Sample) -> None:
         )
     if len(labels) > 2:
         raise UserError(_needs_numbers(spec, labels).replace("needs numbers", "needs two"))
-    truths = [BOOLEANS.get(label.lower(), label) for label in labels]
-    if success is None and set(truths) <= {"0", "1"}:
+    meanings = [meaning(label) for label in labels]
+    if success is None and set(meanings) <= {0, 1}:
         success = "1"
     if success is None:
         raise UserError(
             f"'{name}' holds the labels {listed(labels)}. Name the one that counts, as in "
             f"'success: {labels[-1]}'."
         )
-    meant = BOOLEANS.get(success.lower(), success)
     is_success = [label == success for label in labels]
-    is_success = is_success if any(is_success) else [truth == meant for truth in truths]
-    if not any(is_success):
+    is_success = is_success if any(is_success) else [it == meaning(success) for it in meanings]
+    if sum(is_success) != 1 and not (spec.success is None and len(labels) == 1):
         raise UserError(
             f"success: '{name}' has {listed(labels)}, but not '{success}'."
             + nearest(success, labels)

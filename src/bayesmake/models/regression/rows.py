@@ -8,11 +8,12 @@ import numpy as np
 from bayesmake.data import categories
 from bayesmake.data.prepare import grouped, read_columns, ungrouped
 from bayesmake.data.reading import Labels, Table
-from bayesmake.data.reading.header import listed, nearest, quoted
+from bayesmake.data.reading.header import MissingColumnError, listed, nearest, quoted
 from bayesmake.data.sample import Sample
 from bayesmake.data.selection import Columns, DataFile
 from bayesmake.errors import UserError, not_among
 from bayesmake.maths.expression import Expression
+from bayesmake.maths.syntax import BACKTICKS, Chain, Name, walk
 from bayesmake.maths.tokens import as_typed
 from bayesmake.models.regression.columns import LINE
 from bayesmake.models.regression.design import Design
@@ -32,7 +33,10 @@ DATE_OR_TIME = re.compile(
 
 def read_rows(spec: "RegressionSpec", file: DataFile) -> Sample:
     formula, wanted = spec.parsed, _wanted(spec, file)
-    table = read_columns(file, wanted)
+    try:
+        table = read_columns(file, wanted)
+    except MissingColumnError as error:
+        raise UserError(f"{error}{_spelling_advice(spec, error.column)}") from None
     guessed = [name for name in wanted.either if name not in table.numbers]
     labels = {name: _categories(spec, table, name) for name in [*wanted.labels, *guessed]}
     rows = ungrouped(file, table, labels)
@@ -54,6 +58,17 @@ def read_rows(spec: "RegressionSpec", file: DataFile) -> Sample:
     listed_by = [name for name in file.by if name in spec.categories]
     ranked = {it: categories.as_listed(table, it, spec.categories[it]) for it in listed_by}
     return grouped(rows, [ranked.get(it, table.labels[it]) for it in file.by], [*ranked.values()])
+
+
+def _spelling_advice(spec: "RegressionSpec", absent: str) -> str:
+    for expression in _expressions(spec):
+        for node in walk(expression.tree):
+            match node:
+                case Chain(("==" | "!=" as sign,), (Name(column), Name(label))) if label == absent:
+                    return f' A label goes in quotes, as in {as_typed(column)} {sign} "{label}".'
+    if re.search(rf"{re.escape(absent)}[-(/:]|[-/:]{re.escape(absent)}", spec.formula):
+        return f" {BACKTICKS}"
+    return ""
 
 
 def _expressions(spec: "RegressionSpec") -> list[Expression]:
@@ -79,8 +94,9 @@ def _wanted(spec: "RegressionSpec", file: DataFile) -> Columns:
     numbers = [*computed, *filter(None, [size, spec.se])]
     if size and response and response not in categorical:
         numbers.append(response)
-    for name in (name for name in numbers if name in categorical or name in spec.categories):
-        if name in plain or name not in [*categorical, *formula.grouping_columns, *file.by]:
+    in_terms = [name for it in variables if it.kind != "factor" for name in it.expression.numbers]
+    for name in numbers:
+        if name in spec.categories and name in in_terms or name in plain and name in categorical:
             raise UserError(
                 f"'{name}' is categorical here, so it cannot also be used as a number. To compare "
                 f'it with a label, put that in quotes, as in {as_typed(name)} == "1".'
