@@ -20,6 +20,7 @@ from bayesmake.models.regression.formula import Formula
         ("y ~ x*x", 6, "I(x^2)"),
         ("y ~ 2*x", 5, "I(2 * x)"),
         ("y ~ 1st", 5, "backticks"),
+        ("y ~ Length (mm)", 5, "backticks"),
         ("y ~ a/b", 6, "a + a:b"),
         ("y ~ after - before", 13, "I(a - b)"),
         ("y ~ .", 5, "Name each column"),

@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from decimal import Decimal
 
 import numpy as np
 
 from bayesmake.data.prepare import in_natural_order, reordered
 from bayesmake.data.reading import Labels, Table
 from bayesmake.data.reading.cells import BOOLEANS, is_missing, printed_number
-from bayesmake.data.reading.header import listed, nearest, quoted
+from bayesmake.data.reading.header import folded, listed, nearest, quoted
 from bayesmake.errors import UserError
 
 # In a column of numbers these mean "no value", but among labels they are ordinary.
@@ -63,12 +62,13 @@ def without_unused(labels: Labels, *, keeps_first: bool) -> Labels:
     return Labels((np.cumsum(is_used, dtype=np.int32) - 1)[labels.codes], names)
 
 
-def refuse_two_spellings(table: Table, column: str) -> None:
-    """1 and 1.0 are one dose, but 1.1 and 1.10 two versions."""
-    seen: dict[Decimal, str] = {}
+def refuse_two_spellings(table: Table, column: str, *, are_ids: bool) -> None:
+    """1 and 1.0 are one dose, but 1.1 and 1.10 two versions. As ids, 01 and 1 always differ."""
+    seen: dict[object, str] = {}
     for code, name in enumerate(table.labels[column].names):
-        number = printed_number(name)
-        if number is not None and (first := seen.setdefault(number, name)) != name:
+        if name.lower() in BOOLEANS:
+            continue
+        if (first := seen.setdefault(_word(name) if are_ids else meaning(name), name)) != name:
             raise UserError(
                 f"{locate_label(table, column, code)}: {quoted(name)} may be the category "
                 f"{quoted(first)} or another. List the column's labels in 'categories': one of "
@@ -83,7 +83,13 @@ def locate_label(table: Table, column: str, code: int) -> str:
 def meaning(label: str) -> object:
     """What 1 shares with 1.0, yes and TRUE."""
     number = printed_number(BOOLEANS.get(label.lower(), label))
-    return label if number is None else number
+    return _word(label) if number is None else number
+
+
+def _word(label: str) -> str:
+    """What High shares with high. Short codes, such as the genotypes Aa and aa, stay apart."""
+    word = folded(label).removesuffix(".")
+    return word if len(word) > 2 and not re.search(r"\d", word) else label
 
 
 def _in_one_case(labels: Labels) -> Labels:

@@ -161,7 +161,8 @@ class Parser:
         if function := tokens.function():
             if function not in FUNCTIONS:
                 ours = OUR_FUNCTIONS.get(function)
-                advice = f"Write {ours}." if ours else f"The functions are {', '.join(FUNCTIONS)}."
+                usual = f"The functions are {', '.join(FUNCTIONS)}. {BACKTICKS}"
+                advice = f"Write {ours}." if ours else usual
                 raise tokens.error(f"{function}() is not supported here. {advice}")
             tokens.take()
             return Call(function, self.value())

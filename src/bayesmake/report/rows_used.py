@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from bayesmake.data.origin import Remarks
+from bayesmake.data.sample import Sample
+from bayesmake.models.regression.columns import CENSORING
 from bayesmake.numerals import counted, listing
 from bayesmake.report.results import AnalysisResults
 
@@ -33,14 +35,27 @@ def data_used(analysis: AnalysisResults) -> str:
             f" There are fits to the first {listing(sizes)} rows{' of each' * bool(options.by)}."
         )
     how = _how_read(reading.remarks, options.data.lines)
-    return " ".join([text, *how, *_may_change_answer(reading.remarks)])
+    return " ".join([text, *_censored(rows), *how, *_may_change_answer(reading.remarks)])
 
 
 def notes(analysis: AnalysisResults) -> list[str]:
-    if not (reading := analysis.fits[0].case.all_rows.origin.reading):
+    rows = analysis.fits[0].case.all_rows
+    if not (reading := rows.origin.reading):
         return []
     dropped = f"Dropped {counted(reading.rows_missing, 'row')} with a missing value."
-    return [dropped] * bool(reading.rows_missing) + list(_may_change_answer(reading.remarks))
+    others = [*_censored(rows), *_may_change_answer(reading.remarks)]
+    return [dropped] * bool(reading.rows_missing) + others
+
+
+def _censored(rows: Sample) -> Iterator[str]:
+    if CENSORING not in rows.columns:
+        return
+    for side, sign in (("above", 1), ("below", -1)):
+        if count := int((rows[CENSORING] == sign).sum()):
+            yield (
+                f"{count:,} of the {counted(rows.size, 'row')} {'is' if count == 1 else 'are'} "
+                f"censored: the true value lies {side} the one recorded."
+            )
 
 
 def _how_read(remarks: Remarks, lines: Sequence[int] | None) -> Iterator[str]:

@@ -31,6 +31,7 @@ from bayesmake.data.reading.header import folded, quoted
 from bayesmake.data.reading.limits import SIGNS
 from bayesmake.data.reading.table import Request
 
+UNDETECTED = re.compile(r"n\.?d\.?|b?[dq]l|b?l?lo[dq]|not detected|trace", re.IGNORECASE)
 RECALCULATE = (
     "The formula was saved without its result: open the workbook in a spreadsheet and save it."
 )
@@ -162,8 +163,11 @@ def _why_not(cell: str, column: str, mark: str, *, takes_limits: bool) -> str:
             "family normal, student_t, lognormal or weibull: 'formula: y ~ 1' with 'family: "
             "lognormal', say, and not log(y). A predictor needs exact values, or categories."
         )
-    elif re.match(f"[{SIGNS}]", cell):
-        advice = "Write the limit as a number, such as <0.05, so that it can count as censored."
+    elif re.match(f"[{SIGNS}]", cell) or (takes_limits and UNDETECTED.fullmatch(cell)):
+        advice = (
+            "Write the limit as a number, such as <0.05, so that a formula can count it as "
+            "censored."
+        )
     elif marks_shown(strings([cell])):
         advice = f"The decimal mark here is '{mark}': use it throughout, or set data.decimal."
     return f"{quoted(cell)} is not a number. {advice}"

@@ -42,6 +42,7 @@ def collect_rows(source: Source, request: Request, guessed: Sequence[str] = ()) 
     labels: dict[str, list[pa.Array]] = {column: [] for column in request.labels}
     sides: dict[str, list[NDArray[np.int8]]] = {it: [] for it in request.limits if it in numbers}
     kept = []
+    with_values: set[str] = set()
     missing_lines: list[int] = []
     for batch in source.batches():
         selected = selection.of(batch)
@@ -61,16 +62,18 @@ def collect_rows(source: Source, request: Request, guessed: Sequence[str] = ()) 
                     values[column] = reader.read(blanked(cells, unused))
             except BadCellError as error:
                 line = int(picked(batch.lines, selected)[error.index])
-                advice = f" {as_categories(column)}" * (column in guessed)
+                advice = f" {as_categories(column)}" * (column in guessed and column not in sides)
                 raise UserError(f"{source.place(line, column)}: {error}{advice}") from None
 
         keep = selected.copy()
         for column in numbers:
-            keep[selected] &= ~np.isnan(values[column])
+            keep[selected] &= (has_value := ~np.isnan(values[column]))
+            with_values.update([column] * bool(has_value.any()))
         if request.counts:
             keep[selected] &= np.any([values[column] != 0 for column in request.counts], axis=0)
         for column in labels:
-            keep &= has_label(batch.labels[column], codes[column])
+            keep &= (has_value := has_label(batch.labels[column], codes[column]))
+            with_values.update([column] * bool(has_value.any()))
         for column, signs in sides.items():
             signs.append(batch_sides[column][keep[selected]])
         for column, parts in numbers.items():
@@ -89,9 +92,11 @@ def collect_rows(source: Source, request: Request, guessed: Sequence[str] = ()) 
     rows_read = sum(len(keep) for _, keep in kept)
     rows_kept = sum(int(np.count_nonzero(keep)) for _, keep in kept)
     if not rows_kept:
+        lacking = [name for name in [*numbers, *labels] if name not in with_values]
         raise UserError(
             f"{source.name}: each of the {selection.count:,} rows lacks a value in "
-            f"{listed(list(dict.fromkeys([*numbers, *labels])))}, so there is nothing to analyse."
+            f"{listed(list(dict.fromkeys(lacking or [*numbers, *labels])))}, so there is nothing "
+            "to analyse."
         )
     source.remarks.units = {name: it.unit for name, it in readers.items() if it.unit}
     table = Table(

@@ -13,12 +13,12 @@ from bayesmake.data.sample import Sample
 from bayesmake.data.selection import Columns, DataFile
 from bayesmake.errors import UserError, not_among
 from bayesmake.maths.expression import Expression
-from bayesmake.maths.syntax import BACKTICKS, Chain, Name, walk
+from bayesmake.maths.syntax import Chain, Name, walk
 from bayesmake.maths.tokens import as_typed
 from bayesmake.models.regression.columns import LINE
 from bayesmake.models.regression.design import Design
 from bayesmake.models.regression.obstacle_words import describe_obstacle
-from bayesmake.models.regression.obstacles import obstacle, refuse_too_many_groups
+from bayesmake.models.regression.obstacles import MAX_LEVELS, obstacle, refuse_too_many_groups
 from bayesmake.models.regression.response import add_response, conditions
 from bayesmake.models.regression.variables import Variable, evaluated
 
@@ -38,11 +38,11 @@ def read_rows(spec: "RegressionSpec", file: DataFile) -> Sample:
     except MissingColumnError as error:
         raise UserError(f"{error}{_spelling_advice(spec, error.column)}") from None
     guessed = [name for name in wanted.either if name not in table.numbers]
-    labels = {name: _categories(spec, table, name) for name in [*wanted.labels, *guessed]}
-    rows = ungrouped(file, table, labels)
     for name in guessed:
         if name != formula.response_name:
             _refuse_dates(table, name)
+    labels = {name: _categories(spec, table, name) for name in [*wanted.labels, *guessed]}
+    rows = ungrouped(file, table, labels)
     for expression in _expressions(spec):
         _refuse_absent_labels(expression, rows)
     for variable in [formula.left, *formula.variables]:
@@ -66,8 +66,6 @@ def _spelling_advice(spec: "RegressionSpec", absent: str) -> str:
             match node:
                 case Chain(("==" | "!=" as sign,), (Name(column), Name(label))) if label == absent:
                     return f' A label goes in quotes, as in {as_typed(column)} {sign} "{label}".'
-    if re.search(rf"{re.escape(absent)}[-(/:]|[-/:]{re.escape(absent)}", spec.formula):
-        return f" {BACKTICKS}"
     return ""
 
 
@@ -121,9 +119,11 @@ def _wanted(spec: "RegressionSpec", file: DataFile) -> Columns:
 def _categories(spec: "RegressionSpec", table: Table, name: str) -> Labels:
     formula = spec.parsed
     is_predictor = any(it.name == name for it in formula.variables)
+    if (size := len(table.labels[name].names)) > MAX_LEVELS:
+        advice = f" An id that recurs is no predictor: write (1 | {as_typed(name)})." * is_predictor
+        raise UserError(f"'{name}' has {size:,} labels, and the limit is {MAX_LEVELS:,}.{advice}")
     if name not in spec.categories:
-        if any(it.name == name and it.kind == "factor" for it in formula.variables):
-            categories.refuse_two_spellings(table, name)
+        categories.refuse_two_spellings(table, name, are_ids=name in formula.grouping_columns)
         return categories.as_sorted(table, name)
     labels = categories.as_listed(table, name, spec.categories[name])
     if is_predictor or name in formula.grouping_columns:
