@@ -33,7 +33,9 @@ def _parser() -> argparse.ArgumentParser:
         help="how the formula's response varies: normal (the default), student_t, lognormal, "
         "gamma, weibull, binomial, poisson, negative_binomial or ordinal",
     )
-    init.add_argument("--success", metavar="LABEL", help="of a binomial's two labels, the one that counts")
+    init.add_argument(
+        "--success", metavar="LABEL", help="of a binomial's two labels, the one that counts"
+    )
     init.add_argument("--trials", metavar="NAME", help="the column of a binomial's trials")
     init.add_argument("--exposure", metavar="NAME", help="the column of a count's time or area")
     init.add_argument("--se", metavar="NAME", help="a column of known standard errors")

@@ -99,7 +99,9 @@ def _snakefile() -> str:
     )
 
 
-def _own_study(folder: Path, data: str, model: dict[str, Any], reading: dict[str, Any]) -> dict[Path, bytes]:
+def _own_study(
+    folder: Path, data: str, model: dict[str, Any], reading: dict[str, Any]
+) -> dict[Path, bytes]:
     from bayesmake.data.fetch import fetch
     from bayesmake.data.origin import Origin
     from bayesmake.data.selection import DataFile

@@ -27,7 +27,9 @@ def test_the_config_runs_with_its_suggestions_taken_up(study):
     matrix = np.column_stack([np.ones(30), np.arange(30) >= 15, DAYS])
     expected = np.linalg.lstsq(matrix, SLEEP["reaction: ms"], rcond=None)[0]
     assert study.estimate("reaction_ms", "b[Days]") == pytest.approx(expected[2])
-    by_name, by_scenarios = (float(it["probability"]) for it in study.rows("reaction_ms/hypotheses"))
+    by_name, by_scenarios = (
+        float(it["probability"]) for it in study.rows("reaction_ms/hypotheses")
+    )
     assert by_name == pytest.approx(by_scenarios, abs=0.02)
 
 
@@ -59,3 +61,10 @@ def test_a_mistake_writes_nothing(study, arguments, words):
     init(study, *arguments, succeeds=False)
     assert words in study.output
     assert not (study.folder / "s").exists()
+
+
+def test_the_report_counts_censored_rows(study):
+    init(study, "--formula", "`reaction: ms` ~ Days", "--censored-above", "Days == 5")
+    study.call([BIN / "bayesmake", "run"], cwd=study.folder / "s")
+    page = (study.folder / "s/results/report.html").read_text()
+    assert "5 of the 30 rows are censored: the true value lies above" in page

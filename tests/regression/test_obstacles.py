@@ -10,7 +10,11 @@ SIZE = 24
 RNG = np.random.default_rng(1)
 Y, X, Z = (RNG.uniform(1, 9, SIZE).round(2) for _ in range(3))
 FARM = {"y": Y, "x": X, "z": Z, "soil": ["clay", "loam", "sand"] * 8, "field": list("ABCD") * 6}
-FARM |= {"plot": [f"p{row}" for row in range(SIZE)], "count": RNG.poisson(4, SIZE), "n": [20] * SIZE}
+FARM |= {
+    "plot": [f"p{row}" for row in range(SIZE)],
+    "count": RNG.poisson(4, SIZE),
+    "n": [20] * SIZE,
+}
 FARM |= {"owner": list("wxyz") * 6, "estate": ["North"] * SIZE, "height": [120] * SIZE}
 
 
@@ -19,7 +23,8 @@ FARM |= {"owner": list("wxyz") * 6, "estate": ["North"] * SIZE, "height": [120] 
     [
         ({"cm": X / 10}, "y ~ x + z + soil + cm", {}, "cm follows exactly from x, so"),
         ({"x": X + 1e9, "k": X + 1e9 + 273.15}, "y ~ x + k", {}, "k follows exactly from x,"),
-        ({"t": X + Z}, "y ~ x + soil + z + t", {"family": "gamma"}, "t follows exactly from x and z,"),
+        ({"t": X + Z}, "y ~ x + soil + z + t", {"family": "gamma"},
+         "t follows exactly from x and z,"),
         ({}, "y ~ field + owner", {}, r"owner \(its column owner=x\) follows exactly from field"),
         ({}, "y ~ soil:field", {}, r"Write a\*b"),
         ({"wet": ["no", "no", "no", "no", "yes", "yes"] * 4}, "y ~ soil * wet", {},
@@ -27,12 +32,14 @@ FARM |= {"owner": list("wxyz") * 6, "estate": ["North"] * SIZE, "height": [120] 
         ({}, "y ~ x + height", {}, "height is 120 in every row"),
         ({}, "y ~ (height | field)", {}, "height is 120 in every row"),
         ({}, "y ~ x * estate", {}, "estate is 'North' in every row"),
-        ({}, "y ~ soil", {"categories": {"soil": ["peat", "clay", "loam", "sand"]}}, "'peat', the ref"),
+        ({}, "y ~ soil", {"categories": {"soil": ["peat", "clay", "loam", "sand"]}},
+         "'peat', the ref"),
         ({}, "y ~ x + plot", {}, r"\(1 \| plot\)"),
         ({}, "y ~ (1 | estate)", {}, "estate has the single level 'North'"),
         ({}, "y ~ (1 | plot)", {}, "plot has a level for each row"),
         ({}, "y > 5 ~ (1 | plot)", {"family": "binomial"}, "plot has a level for each row"),
-        ({}, "y ~ (1 | field) + (1 | owner)", {}, "field and owner divide the rows in the same way"),
+        ({}, "y ~ (1 | field) + (1 | owner)", {},
+         "field and owner divide the rows in the same way"),
         ({}, "y ~ (1 | field/owner)", {}, "field and field:owner"),
         ({}, "y ~ field + (1 | field)", {}, "both a categorical predictor and a group"),
         ({}, "y ~ soil * field * x", {}, r"too few rows \(24\) for 24 coefficients"),
@@ -72,7 +79,12 @@ def test_a_group_meets_its_own_obstacles_and_may_lack_any_label_but_the_referenc
     columns = FARM | {"soil": soil, "site": np.repeat(list("abcd"), 6)}
     spec, design, rows = read(columns, "y ~ x + soil", by=["site"])
     found = [obstacles.obstacle(spec, design, group) for group in rows.groups()]
-    assert [it and it.kind for it in found] == [None, "lacks the reference", "constant predictor", None]
+    assert [it and it.kind for it in found] == [
+        None,
+        "lacks the reference",
+        "constant predictor",
+        None,
+    ]
     assert "soil 'clay', the reference" in describe([found[1]])
     assert obstacles.obstacle(spec, design, rows.first(3).group(0)).kind == "too few rows"
 

@@ -42,12 +42,20 @@ def parquet(columns):
     [
         table(**CLEAN).replace(",", ";").replace(".", ","),
         table(**CLEAN | {"x": [f"${x}" for x in X]}),
-        "Trial of 2020\n\n" + table(**CLEAN).replace("arm\n", "arm\nkg,mm,\n") + "\nSource: a, b, c, d",
+        "Trial of 2020\n\n"
+        + table(**CLEAN).replace("arm\n", "arm\nkg,mm,\n")
+        + "\nSource: a, b, c, d",
         table(**CLEAN) + "1.5,NA,low\n,unknown,low\n2.5,1.5,\nNA,1.5,7\n",
-        workbook({name: [*values, "#N/A" if name == "x" else values[0]] for name, values in CLEAN.items()}),
+        workbook(
+            {
+                name: [*values, "#N/A" if name == "x" else values[0]]
+                for name, values in CLEAN.items()
+            }
+        ),
         parquet(CLEAN),
+        table(**CLEAN) + "NA,not asked,low\n" * 20,
     ],
-    ids=["decimal commas", "unit", "margins", "rows left out", "workbook", "parquet"],
+    ids=["decimal commas", "unit", "margins", "rows left out", "workbook", "parquet", "skips"],
 )
 def test_a_file_as_people_save_it_gives_the_same_design(content):
     _, design, rows = read(content, "y ~ x + arm")
@@ -75,7 +83,12 @@ def test_only_rows_that_are_used_decide_a_columns_kind():
         (["yes", "No", "Yes", "no"], "x", {}, ["no", "yes"]),
         (["AA", "Aa", "aa", "AA"], "x", {}, ["AA", "Aa", "aa"]),
         (["low", "Low"], "x", {"categories": {"x": ["low", "Low"]}}, ["low", "Low"]),
-        (["low", "Low", "high", "HIGH"], "x", {"categories": {"x": ["low", "high"]}}, ["low", "high"]),
+        (
+            ["low", "Low", "high", "HIGH"],
+            "x",
+            {"categories": {"x": ["low", "high"]}},
+            ["low", "high"],
+        ),
         (["TRUE", "FALSE"], "x", {}, ["FALSE", "TRUE"]),
         (["b", "a"], "x", {"categories": {"x": ["b", "unused", "a"]}}, ["b", "a"]),
         ([1.0, 2.0], "x", {"categories": {"x": ["2", "1"]}}, ["2", "1"]),
@@ -106,14 +119,16 @@ BINOMIAL, ORDINAL = {"family": "binomial"}, {"family": "ordinal"}
         ({"x": changed(X, at3="3.O")}, "y ~ x", {}, "line 5, column 'x': '3.O'.*factor"),
         ({"x": changed(X, at0="3.O")}, "y ~ x", {}, "line 2, column 'x': '3.O'"),
         ({"arm": changed(ARM, at4=7)}, "y ~ arm", {}, "line 6.*'7' is a number among labels"),
-        ({"arm": changed(ARM, at4="N/A")}, "y ~ arm", {}, "line 6.*'N/A'.*data.missing.*categories"),
+        ({"arm": changed(ARM, at4="N/A")}, "y ~ arm", {},
+         "line 6.*'N/A'.*data.missing.*categories"),
         ({"arm": changed(ARM, at4="NaN")}, "y ~ (1 | arm)", {"data": {"missing": ["-9"]}}, "'NaN'"),
         ({}, "y ~ arm", {"categories": {"arm": ["low", "hihg"]}}, "line 3.*'high' is not among"),
         ({}, "y ~ arm", {"categories": {"ram": ["low"]}}, "Did you mean 'arm'"),
         ({}, "y ~ log(x)", {"categories": {"x": ["1"]}}, "'x' is categorical"),
         ({}, "y ~ log(arm)", {}, "line 2.*'low' is not a number"),
         ({"x": [1, 2, "1.0", 2] * 2}, "y ~ factor(x)", {}, "line 4.*'1.0' may be the category '1'"),
-        ({"arm": changed(ARM, at3="High")}, "y ~ arm", {}, "line 5.*'High' may be the category 'high'"),
+        ({"arm": changed(ARM, at3="High")}, "y ~ arm", {},
+         "line 5.*'High' may be the category 'high'"),
         ({"arm": changed(ARM, at3="ｈｉｇｈ.")}, "y ~ (1 | arm)", {}, "may be the category 'high'"),
         ({"z": [""] * 8}, "y ~ x + z + arm", {}, "lacks a value in 'z', so"),
         ({"x": DAYS}, "y ~ x", {}, r"'2024-01-01' is a date.*factor\(x\)"),
@@ -128,8 +143,10 @@ BINOMIAL, ORDINAL = {"family": "binomial"}, {"family": "ordinal"}
         ({}, "y ~ x", {"family": "poisson"}, "line 2.*3.5 should be a count"),
         ({"y": COUNTS}, "y ~ x", BINOMIAL, "3 should be 0 or 1, unless you name 'trials'"),
         ({"y": COUNTS, "n": [8] * 8}, "y ~ x", BINOMIAL | {"trials": "n"}, "line 7.*at most 'n'"),
-        ({"y": COUNTS, "n": [9.5] * 8}, "y ~ x", BINOMIAL | {"trials": "n"}, "9.5 should be a count"),
-        ({"y": COUNTS, "t": changed(X, at1=0)}, "y ~ x", {"family": "poisson", "exposure": "t"}, "line 3, column 't'"),
+        ({"y": COUNTS, "n": [9.5] * 8}, "y ~ x", BINOMIAL | {"trials": "n"},
+         "9.5 should be a count"),
+        ({"y": COUNTS, "t": changed(X, at1=0)}, "y ~ x", {"family": "poisson", "exposure": "t"},
+         "line 3, column 't'"),
         ({"s": changed(X, at1=-1)}, "y ~ x", {"se": "s"}, "line 3, column 's': -1 should be"),
         ({}, "arm ~ x", BINOMIAL, "Name the one that counts"),
         ({}, "arm ~ x", BINOMIAL | {"success": "hi"}, "but not 'hi'. Did you mean 'high'"),

@@ -26,10 +26,10 @@ def as_listed(table: Table, column: str, listing: Sequence[str]) -> Labels:
     positions = {label: position for position, label in enumerate(order)}
     by_meaning: dict[object, list[int]] = {}
     for label, position in positions.items():
-        by_meaning.setdefault(meaning(label), []).append(position)
+        by_meaning.setdefault(label_meaning(label), []).append(position)
     recoded = []
     for code, name in enumerate(names):
-        found = [positions[name]] if name in positions else by_meaning.get(meaning(name), [])
+        found = [positions[name]] if name in positions else by_meaning.get(label_meaning(name), [])
         if len(found) != 1:
             raise UserError(
                 f"{locate_label(table, column, code)}: {quoted(name)} is not among the column's "
@@ -68,7 +68,9 @@ def refuse_two_spellings(table: Table, column: str, *, are_ids: bool) -> None:
     for code, name in enumerate(table.labels[column].names):
         if name.lower() in BOOLEANS:
             continue
-        if (first := seen.setdefault(_word(name) if are_ids else meaning(name), name)) != name:
+        if (
+            first := seen.setdefault(_word(name) if are_ids else label_meaning(name), name)
+        ) != name:
             raise UserError(
                 f"{locate_label(table, column, code)}: {quoted(name)} may be the category "
                 f"{quoted(first)} or another. List the column's labels in 'categories': one of "
@@ -80,7 +82,7 @@ def locate_label(table: Table, column: str, code: int) -> str:
     return table.locate(int((table.labels[column].codes == code).argmax()), column)
 
 
-def meaning(label: str) -> object:
+def label_meaning(label: str) -> object:
     """What 1 shares with 1.0, yes and TRUE."""
     number = printed_number(BOOLEANS.get(label.lower(), label))
     return _word(label) if number is None else number

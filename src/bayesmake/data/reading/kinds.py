@@ -34,9 +34,12 @@ def with_kinds(source: Source, request: Request) -> Request:
     is_numeric: dict[str, bool] = {}
     for batch in source.batches():
         usable = selection.of(batch) & complete_rows(batch, request, codes)
+        known = {it: usable & ~_is_missing(batch.labels[it], codes[it]) for it in request.either}
+        # NA may yet prove to be a label, but rows without it are the surer guide.
+        surest = np.all(list(known.values()), axis=0)
         for column in (column for column in request.either if column not in is_numeric):
-            cells = select(batch.labels[column], usable)
-            if voters := select(cells, ~_is_missing(cells, codes[column]))[:VOTERS].to_pylist():
+            rows = surest if surest.any() else known[column]
+            if voters := select(batch.labels[column], rows)[:VOTERS].to_pylist():
                 words = BOOLEANS if column in request.booleans else {}
                 votes = sum(_is_number(cell) or cell.lower() in words for cell in voters)
                 # Beside 'maybe', yes and no are labels.
@@ -45,7 +48,7 @@ def with_kinds(source: Source, request: Request) -> Request:
                 )
         if len(is_numeric) == len(request.either):
             break
-    labels = [column for column in request.either if not is_numeric.get(column, True)]
+    labels = [column for column in request.either if not is_numeric.get(column, bool(is_numeric))]
     return replace(
         request,
         numbers=[*request.numbers, *(it for it in request.either if it not in labels)],

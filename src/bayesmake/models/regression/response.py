@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayesmake.arrays import Array
-from bayesmake.data.categories import meaning
+from bayesmake.data.categories import label_meaning
 from bayesmake.data.prepare import refuse_cells
 from bayesmake.data.reading import Table
 from bayesmake.data.reading.header import listed, nearest
@@ -119,7 +119,7 @@ def _set_successes(spec: "RegressionSpec", rows: Sample) -> None:
         )
     if len(labels) > 2:
         raise UserError(_needs_numbers(spec, labels).replace("needs numbers", "needs two"))
-    meanings = [meaning(label) for label in labels]
+    meanings = [label_meaning(label) for label in labels]
     if success is None and set(meanings) <= {0, 1}:
         success = "1"
     if success is None:
@@ -128,7 +128,9 @@ def _set_successes(spec: "RegressionSpec", rows: Sample) -> None:
             f"'success: {labels[-1]}'."
         )
     is_success = [label == success for label in labels]
-    is_success = is_success if any(is_success) else [it == meaning(success) for it in meanings]
+    is_success = (
+        is_success if any(is_success) else [it == label_meaning(success) for it in meanings]
+    )
     if sum(is_success) != 1 and not (spec.success is None and len(labels) == 1):
         raise UserError(
             f"success: '{name}' has {listed(labels)}, but not '{success}'."

@@ -94,7 +94,9 @@ def _wanted(spec: "RegressionSpec", file: DataFile) -> Columns:
         numbers.append(response)
     in_terms = [name for it in variables if it.kind != "factor" for name in it.expression.numbers]
     for name in numbers:
-        if name in spec.categories and name in in_terms or name in plain and name in categorical:
+        if (name in spec.categories and name in in_terms) or (
+            name in plain and name in categorical
+        ):
             raise UserError(
                 f"'{name}' is categorical here, so it cannot also be used as a number. To compare "
                 f'it with a label, put that in quotes, as in {as_typed(name)} == "1".'
