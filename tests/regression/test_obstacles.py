@@ -45,6 +45,8 @@ FARM |= {"owner": list("wxyz") * 6, "estate": ["North"] * SIZE, "height": [120] 
         ({}, "y ~ soil * field * x", {}, r"too few rows \(24\) for 24 coefficients"),
         ({"y": 3 + 0.1 * X - Z}, "y ~ x + z", {}, "give y exactly"),
         ({"y": X**2}, "y ~ log(x)", {"family": "lognormal"}, "give y exactly"),
+        ({}, "y ~ z + exp(70 * x)", {}, r"values of exp\(70\*x\) are too large"),
+        ({"w": [f"{row % 12}.5 kg" for row in range(SIZE)]}, "y ~ w", {}, "remove 'kg'"),
         ({}, "height ~ x", {}, "height is 120 in every row"),
         ({}, "height ~ x", {"family": "ordinal"}, "two categories or more"),
         ({"y": [f"<{y}" for y in Y]}, "y ~ x", {}, "Every value of y is censored"),
@@ -66,7 +68,7 @@ def test_the_whole_table_is_refused_at_once(columns, formula, keys, message):
         ({}, "y ~ 0 + soil:field", {}),
         ({}, "y ~ 0 + (1 | field)", {}),
         ({"x": np.arange(2000, 2024)}, "y ~ x + I(x^2) + I(x^3)", {}),
-        ({"x": X * 1e-150, "z": Z * 1e150}, "y ~ x + z", {}),
+        ({"x": X * 1e-100, "z": Z * 1e100}, "y ~ x + z", {}),
         ({"y": X + 1e-10 * Z}, "y ~ x", {}),
     ],
 )

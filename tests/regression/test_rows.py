@@ -89,6 +89,7 @@ def test_only_rows_that_are_used_decide_a_columns_kind():
             {"categories": {"x": ["low", "high"]}},
             ["low", "high"],
         ),
+        (["<18", "18-64", ">64", "<18"], "x", {}, ["18-64", "<18", ">64"]),
         (["TRUE", "FALSE"], "x", {}, ["FALSE", "TRUE"]),
         (["b", "a"], "x", {"categories": {"x": ["b", "unused", "a"]}}, ["b", "a"]),
         ([1.0, 2.0], "x", {"categories": {"x": ["2", "1"]}}, ["2", "1"]),
@@ -189,8 +190,8 @@ def test_successes(y, keys, labels):
     ("y", "keys", "labels"),
     [
         ([10, -1, 2, 2], {}, ["-1", "2", "10"]),
-        (["often", "never", "rarely", "rarely"], {"categories": {"y": ["never", "rarely", "often"]}},
-         ["never", "rarely", "often"]),
+        (["most", "no", "few", "few"], {"categories": {"y": ["no", "few", "most"]}},
+         ["no", "few", "most"]),
     ],
 )  # fmt: skip
 def test_ordered_categories(y, keys, labels):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bayesmake.data.reading.arrays import among, filled, floats, plain, select
 from bayesmake.data.reading.cells import BOOLEANS, MISSING, printed_number
 from bayesmake.data.reading.header import missing_codes, quoted
+from bayesmake.data.reading.limits import SIGNS
 from bayesmake.data.reading.table import Batch, Request, Source, Table
 from bayesmake.data.reading.where import Selection, spellings
 from bayesmake.errors import UserError
@@ -40,12 +41,7 @@ def with_kinds(source: Source, request: Request) -> Request:
         for column in (column for column in request.either if column not in is_numeric):
             rows = surest if surest.any() else known[column]
             if voters := select(batch.labels[column], rows)[:VOTERS].to_pylist():
-                words = BOOLEANS if column in request.booleans else {}
-                votes = sum(_is_number(cell) or cell.lower() in words for cell in voters)
-                # Beside 'maybe', yes and no are labels.
-                is_numeric[column] = votes == len(voters) or (
-                    2 * sum(map(_is_number, voters)) >= len(voters)
-                )
+                is_numeric[column] = _are_numbers(voters, column, request)
         if len(is_numeric) == len(request.either):
             break
     labels = [column for column in request.either if not is_numeric.get(column, bool(is_numeric))]
@@ -55,6 +51,15 @@ def with_kinds(source: Source, request: Request) -> Request:
         labels=list(dict.fromkeys([*request.labels, *labels])),
         either=(),
     )
+
+
+def _are_numbers(cells: list[str], column: str, request: Request) -> bool:
+    # Beside 'maybe', yes and no are labels; and so is <18 among age bands.
+    if column in request.booleans and all(it.lower() in BOOLEANS or _is_number(it) for it in cells):
+        return True
+    if column in request.limits or any(map(_is_number, cells)):
+        cells = [cell.lstrip(f"{SIGNS}= ") for cell in cells]
+    return 2 * sum(map(_is_number, cells)) >= len(cells)
 
 
 def complete_rows(batch: Batch, request: Request, codes: Codes) -> NDArray[np.bool_]:
@@ -88,7 +93,7 @@ def as_categories(column: str) -> str:
 
 
 def _is_number(cell: str) -> bool:
-    return printed_number(cell.lstrip("<>≤≥= ")) is not None and not cell.startswith("=")
+    return printed_number(cell) is not None
 
 
 def _is_missing(cells: pa.Array, codes: Sequence[str] | None) -> NDArray[np.bool_]:

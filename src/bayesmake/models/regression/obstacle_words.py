@@ -36,8 +36,9 @@ WORDS: dict[str, Callable[..., str]] = {
     "constant response": "{response} is {value:.12g} in every row, so there is nothing to "
     "explain.".format,
     "too few rows": lambda rows, coefficients: (
-        f"There are too few rows ({rows:,}) for {counted(coefficients, 'coefficient')}. Add rows "
-        "or remove terms; a column that names groups can be pooled, as in (1 | id)."
+        f"There are too few rows ({rows:,}) for {counted(coefficients, 'coefficient')}. Add rows"
+        + ", remove terms, or pool a column that names groups, as in (1 | id)" * (coefficients > 1)
+        + "."
     ),
     "perfect fit": "The predictors give {response} exactly, which leaves no scatter to estimate. "
     "Was it calculated from them?".format,
@@ -56,6 +57,8 @@ WORDS: dict[str, Callable[..., str]] = {
     "spread between groups to estimate. Keep one of the two.".format,
     "same groups": "The groups {first} and {second} divide the rows in the same way, so their "
     "spreads cannot be told apart. Keep one of the two.".format,
+    "too large": "The values of {term} are too large to compute with. Use another unit, or a "
+    "logarithm.".format,
     "repeating columns": _repeating,
     "empty cell": _empty_cell,
 }

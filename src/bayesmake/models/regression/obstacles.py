@@ -24,6 +24,7 @@ MAX_LEVELS = 200_000
 MAX_OTHER_GROUP_COEFFICIENTS = 5_000
 NEGLIGIBLE = 1e-9  # of a column's spread
 ROUNDING = 1e-14  # of its size
+LARGEST = 1e150  # whose square is still a number
 SCREENED_ROWS = 5_000
 
 
@@ -52,7 +53,8 @@ def obstacle(spec: "RegressionSpec", design: Design, rows: Sample) -> Remark | N
         yield from _in_groups(spec, design, rows)
         yield from _in_matrix(spec, design, rows)
 
-    return next(found(), None)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return next(found(), None)
 
 
 def _has_spread(spec: "RegressionSpec") -> bool:
@@ -139,6 +141,9 @@ def _in_matrix(spec: "RegressionSpec", design: Design, rows: Sample) -> Iterator
     found = _triangle(spec, design, rows)
     if (repeat := _first_repeat(found, rows.size)) is None:
         return
+    if not _spreads(found.root)[repeat] < LARGEST:
+        terms = [*(design.terms[column] for column in found.kept), spec.parsed.response_name]
+        yield remark("too large", term=terms[repeat])
     if repeat == len(found.kept):
         yield remark("perfect fit", response=spec.parsed.response_name)
     yield from _empty_cells(design, rows, int(found.kept[repeat]))
@@ -153,12 +158,13 @@ def _triangle(spec: "RegressionSpec", design: Design, rows: Sample) -> Triangle:
 
 
 def _first_repeat(found: Triangle, size: int) -> int | None:
-    """The first column that those before it give exactly."""
+    """The first column that those before it give exactly, or that is too large to tell."""
     spreads = _spreads(found.root)
     sizes = np.hypot(spreads, found.means * math.sqrt(size))
     shares = np.full(len(spreads), NEGLIGIBLE)
     shares[len(found.kept) :] = 0  # A response may lie very near its line, as a calibration does.
     is_repeat = np.abs(np.diag(found.root)) <= np.maximum(shares * spreads, ROUNDING * sizes)
+    is_repeat |= ~(spreads < LARGEST)
     return int(is_repeat.argmax()) if is_repeat.any() else None
 
 

@@ -29,6 +29,8 @@ DATE_OR_TIME = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|\d\d?[- ][^\W\d]{3,9}[- ]\d{2,4}"
     r"|[^\W\d]{3,9} \d\d?, \d{4}|\d{4}-(0\d|1[0-2])|\d\d?:\d\d(:\d\d)?)([T ]\d\d?:.*)?"
 )
+WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]*\s*([^\d\s.,].*)")
+MOST_DOSES = 10
 
 
 def read_rows(spec: "RegressionSpec", file: DataFile) -> Sample:
@@ -40,7 +42,7 @@ def read_rows(spec: "RegressionSpec", file: DataFile) -> Sample:
     guessed = [name for name in wanted.either if name not in table.numbers]
     for name in guessed:
         if name != formula.response_name:
-            _refuse_dates(table, name)
+            _refuse_quantities(table, name)
     labels = {name: _categories(spec, table, name) for name in [*wanted.labels, *guessed]}
     rows = ungrouped(file, table, labels)
     for expression in _expressions(spec):
@@ -134,13 +136,21 @@ def _categories(spec: "RegressionSpec", table: Table, name: str) -> Labels:
     return labels
 
 
-def _refuse_dates(table: Table, name: str) -> None:
+def _refuse_quantities(table: Table, name: str) -> None:
+    """Dates and numbers with a unit are text, but seldom meant as categories."""
     names = table.labels[name].names
     if len(names) > 2 and all(map(DATE_OR_TIME.fullmatch, names)):
         raise UserError(
             f"{table.locate(0, name)}: {quoted(names[0])} is a date or a time. For a trend, give "
             "the file a column of numbers, such as days since the start. For an effect of each "
             f"one, write factor({as_typed(name)}) or (1 | {as_typed(name)})."
+        )
+    first = WITH_UNIT.fullmatch(names[0]) if len(names) > MOST_DOSES else None
+    if first and all((it := WITH_UNIT.fullmatch(label)) and it[1] == first[1] for label in names):
+        raise UserError(
+            f"{table.locate(0, name)}: {quoted(names[0])} is text. For a slope, remove "
+            f"{quoted(first[1])} from the cells. For {len(names):,} categories, write "
+            f"factor({as_typed(name)})."
         )
 
 
