@@ -2,9 +2,10 @@
 
 import itertools
 import json
+import resource
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +17,39 @@ CHAINS = 4
 PARAMETERS = ("cranes", "turtles", "sigma_heads", "sigma_feet", "nu")
 
 
-def race(samplers: dict[str, Callable[[int], Draws]]) -> None:
-    """Saves each run's draws and time, repeating a quick sampler so that noise averages out."""
+def race(
+    samplers: dict[str, Callable[[int], Draws]],
+    names: Sequence[str] | None = PARAMETERS,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
+    """Saves each run's draws and time, repeating a quick sampler so that noise averages out.
+
+    Returns the time of all runs.
+    """
+    total = 0.0
     for name, sample in samplers.items():
         folder, spent = Path("draws", name), 0.0
         folder.mkdir(parents=True)
         for seed in itertools.count(1):
-            start = time.perf_counter()
+            start = clock()
             draws = sample(seed)
-            seconds = time.perf_counter() - start
-            np.savez(folder / f"{seed}.npz", seconds=seconds, **{p: draws[p] for p in PARAMETERS})
+            seconds = clock() - start
+            kept = {parameter: draws[parameter] for parameter in names or draws}
+            np.savez(folder / f"{seed}.npz", seconds=seconds, **kept)
             spent += seconds
             if seed >= REQUEST["least_runs"] and spent >= REQUEST["least_seconds"]:
                 break
+        total += spent
+    return total
+
+
+def cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def cpu_seconds() -> float:
+    return time.process_time() + cpu_of_children()
 
 
 def counts() -> np.ndarray:

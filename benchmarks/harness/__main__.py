@@ -8,7 +8,9 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import formulas
 import overheads
+import regression
 import stan_studies
 import wide
 from outcomes import Row, Trial
@@ -30,11 +32,18 @@ TARGETS: dict[str, Callable[[Trial], list[Row]]] = {
     "many-rows": overheads.many_rows,
     "nothing-to-do": overheads.nothing_to_do,
 }
+FIVE = {
+    f"regression-{name}": partial(regression.against_samplers, name) for name in formulas.SIMULATED
+}
+REGRESSION = FIVE | {
+    "regression-crossed-normal": regression.crossed_normal,
+    "regression-million": regression.million_rows,
+}
 WIDE = {f"wide-{name}": partial(wide.growth, name) for name in wide.FEATURES}
-BENCHMARKS = TARGETS | WIDE
-SETS = {"targets": list(TARGETS)} | {
+BENCHMARKS = TARGETS | REGRESSION | WIDE
+SETS = {"targets": list(TARGETS), "regression-five": list(FIVE)} | {
     prefix: [name for name in BENCHMARKS if name.startswith(prefix)]
-    for prefix in ("rebuild", "ess", "wide")
+    for prefix in ("rebuild", "ess", "regression", "wide")
 }
 
 
@@ -48,7 +57,22 @@ def parse() -> argparse.Namespace:
     parser.add_argument(
         "--repeats", type=int, metavar="N", help="runs of each side; by default 1 to 5"
     )
+    parser.add_argument(
+        "--problems",
+        type=Path,
+        metavar="FILE",
+        help="JSON that gives other tables for the five regressions, and runs those by default: "
+        '{"slopes": {"data": "a CSV, from the folder of FILE", "formula": "y ~ x + (x | g)", '
+        '"family": "normal, binomial or poisson"}, ...}',
+    )
     options = parser.parse_intermixed_args()
+    try:
+        options.problems = formulas.listed_in(options.problems) if options.problems else {}
+    except (OSError, ValueError, KeyError) as error:
+        parser.error(f"--problems: {type(error).__name__}: {error}")
+    if strays := options.problems.keys() - formulas.SIMULATED.keys():
+        parser.error(f"--problems: '{min(strays)}' is none of {', '.join(formulas.SIMULATED)}")
+    options.names = options.names or [f"regression-{name}" for name in options.problems]
     options.names = [
         name for given in options.names or BENCHMARKS for name in SETS.get(given, [given])
     ]
@@ -71,7 +95,8 @@ def main() -> None:
             try:
                 warm_up()
                 with TemporaryDirectory(prefix="benchmark") as scratch:
-                    rows = BENCHMARKS[name](Trial(Path(scratch), options.quick, options.repeats))
+                    trial = Trial(Path(scratch), options.quick, options.repeats, options.problems)
+                    rows = BENCHMARKS[name](trial)
             except Exception as error:
                 failures.append(f"\n## {name} failed\n\n```\n{type(error).__name__}: {error}\n```")
                 say("failed")
@@ -79,7 +104,7 @@ def main() -> None:
                 (features if name in WIDE else targets).extend(rows)
                 say(f"{time.perf_counter() - start:.0f} s")
     finally:
-        print_table("Targets", targets)
+        print_table("Targets", [*targets, *regression.overall()])
         print_table("Features", features)
         print(*failures, sep="\n")
     sys.exit(bool(failures) or any(row.get("met?", "").startswith("VOID") for row in targets))

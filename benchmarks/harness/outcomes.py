@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from formulas import Problem
 
 MOST_ERRORS = 5
 """Standard errors between two answers; a benchmark may compare a thousand pairs."""
@@ -20,6 +21,8 @@ class Trial:
     folder: Path
     is_quick: bool
     repeats: int | None
+    problems: dict[str, Problem]
+    """Regressions that stand in for the simulated ones of these names."""
 
     def size(self, full: int, quick: int) -> int:
         return quick if self.is_quick else full

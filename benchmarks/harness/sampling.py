@@ -35,7 +35,7 @@ def ess_per_second(rows: int, target: float, trial: Trial, whole: bool = True) -
         except TimeoutError:
             stopped += f" {script}.py was stopped after {limit} s; only its finished runs count."
     folders = sorted({run.parent for run in trial.folder.glob("draws/*/*.npz")})
-    scores = {folder.name: _score(folder) for folder in folders}
+    scores = {folder.name: score(folder) for folder in folders}
     our_speed, ours = scores.pop("bayesmake")
     if not scores:
         raise RuntimeError(f"no peer finished a run in {limit} s")
@@ -58,13 +58,18 @@ def ess_per_second(rows: int, target: float, trial: Trial, whole: bool = True) -
     ]
 
 
-def _score(folder: Path) -> tuple[float, pd.DataFrame]:
+def score(folder: Path) -> tuple[float, pd.DataFrame]:
     """The speed over all of a sampler's runs, and the estimates of its first."""
     runs = [dict(np.load(file)) for file in sorted(folder.glob("*.npz"))]
     seconds = sum(float(run.pop("seconds")) for run in runs)
     ess = sum(min(array_stats.ess(v, method="bulk") for v in run.values()) for run in runs)
     estimates = {
-        name: {"mean": v.mean(), "sd": v.std(), "mcse_mean": float(array_stats.mcse(v))}
+        name: {
+            "mean": v.mean(),
+            "sd": v.std(),
+            "mcse_mean": float(array_stats.mcse(v)),
+            "ess_bulk": float(array_stats.ess(v, method="bulk")),
+        }
         for name, v in runs[0].items()
     }
     return ess / seconds, pd.DataFrame(estimates).T

@@ -54,6 +54,11 @@ def contender(script: str, folder: Path, request: dict[str, Any], **how: Any) ->
     return measure([python, str(path), json.dumps(asked)], folder, **how)
 
 
+def r_contender(script: str, folder: Path, *arguments: object, **how: Any) -> Usage:
+    path = BENCHMARKS / "contenders" / f"{script}.R"
+    return measure(["Rscript", str(path), *map(str, arguments)], folder, **how)
+
+
 @functools.cache
 def warm_up() -> None:
     """Compiles the built-in programs, and fills the caches of byte code and fonts."""

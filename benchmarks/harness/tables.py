@@ -3,6 +3,8 @@
 import os
 import platform
 import re
+import shutil
+import subprocess
 from importlib import metadata
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from sides import BENCHMARKS
 from bayesmake import __version__
 from bayesmake.engines.stan.toolchain import locate
 
-PEERS = ("arviz", "cmdstanpy", "jax", "numpyro", "nutpie", "pandas", "pymc")
+PEERS = ("arviz", "bambi", "cmdstanpy", "jax", "numpyro", "nutpie", "pandas", "pymc")
 
 
 def machine() -> str:
@@ -28,9 +30,16 @@ def machine() -> str:
         f"{psutil.virtual_memory().total / 2**30:.0f} GiB, "
         f"load {os.getloadavg()[0]:.1f} at the start. "
         f"Python {platform.python_version()}, bayesmake {__version__}, CmdStan {locate().version}. "
-        f"Peers: {', '.join(f'{name} {installed.get(name)}' for name in PEERS)}. "
+        f"Peers: {', '.join(f'{name} {installed.get(name)}' for name in PEERS)}{_of_r()}. "
         "Memory is the peak PSS of the process tree."
     )
+
+
+def _of_r() -> str:
+    if not shutil.which("Rscript"):
+        return ""
+    code = 'for (p in c("lme4", "rstanarm")) cat(",", p, format(packageVersion(p)))'
+    return subprocess.run(["Rscript", "-e", code], capture_output=True, text=True).stdout
 
 
 def print_table(title: str, rows: list[Row]) -> None:
