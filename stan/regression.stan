@@ -27,10 +27,11 @@ functions {
 
   // For all groups at once, a column each: maps z to v = L^-1 r, by the Normal law of v given a
   // log-likelihood of slope' r - r' information r / 2. Gives v, and its log density in z.
+  // Given no z, it integrates v out.
   tuple(matrix, real) conditional(matrix z, matrix L, matrix slope, data matrix information,
                                   real precision) {
-    int Q = rows(z);
-    int J = cols(z);
+    int Q = rows(slope);
+    int J = cols(slope);
     array[Q, Q] row_vector[J] root; // below its diagonal; on it, the inverse
     matrix[Q, J] v = (precision * L') * slope;
     real log_jacobian = 0;
@@ -50,6 +51,9 @@ functions {
         }
       }
     }
+    if (cols(z) == 0) {
+      return (z, log_jacobian + 0.5 * dot_self(to_vector(v)));
+    }
     v += z;
     for (a in reverse(linspaced_int_array(Q, 1, Q))) {
       for (c in (a + 1) : Q) {
@@ -67,7 +71,8 @@ data {
   int T; // group terms
   array[T] int J; // their groups
   array[T] int Q; // their effects
-  int M; // all groups' effects
+  int M; // the groups' effects that are sampled: with Normal rows, not those of the last term
+  int M_all;
   array[T] int P; // their correlated pairs
   array[sum(P), 2] int pairs;
 
@@ -83,7 +88,8 @@ data {
   array[Z_entries] int Z_v;
   array[N + 1] int Z_u;
 
-  // In place of Normal rows: the sum of squares is squares - 2 score' step + step' H step.
+  // In place of Normal rows: without the last term, the sum of squares is
+  // squares - 2 score' step + step' H step.
   int N_summed;
   real squares;
   vector[K + M] score;
@@ -117,13 +123,13 @@ data {
   vector[K] b_prior_share;
   matrix[K, 1 + sum(Q) + sum(P)] b_variance_shares;
   vector[M] r_mode;
-  vector[M] r_slope;
+  vector[M_all] r_slope;
   int information_entries;
   vector[information_entries] information;
   array[T + 1] int cross_starts;
   vector[cross_starts[T + 1] - 1] cross_w;
   array[cross_starts[T + 1] - 1] int cross_v;
-  array[M + T] int cross_u;
+  array[M_all + T] int cross_u;
   array[T] int rotated; // J where a term's groups are rotated to be independent, and otherwise 0
   int rotation_size;
   array[T] matrix[rotation_size, rotation_size] rotation;
@@ -201,15 +207,18 @@ transformed parameters {
         slope -= csr_matrix_times_vector(m, K + done, cross_w[first : last], cross_v[first : last],
                                          segment(cross_u, done + t, m + 1), head(step, K + done));
       }
-      tuple(matrix[q, J[t]], real) found = conditional(
-          to_matrix(segment(z_r, done + 1, m), q, J[t]), L[t, 1 : q, 1 : q],
+      int sampled = done < M ? J[t] : 0;
+      tuple(matrix[q, sampled], real) found = conditional(
+          to_matrix(z_r[done + 1 : done + q * sampled], q, sampled), L[t, 1 : q, 1 : q],
           to_matrix(slope, q, J[t]), to_matrix(segment(information, entry, q * m), q * q, J[t]),
           precision);
-      matrix[q, J[t]] r = L[t, 1 : q, 1 : q] * found.1;
-      if (rotated[t]) {
-        r *= rotation[t, 1 : J[t], 1 : J[t]];
+      if (sampled) {
+        matrix[q, J[t]] r = L[t, 1 : q, 1 : q] * found.1;
+        if (rotated[t]) {
+          r *= rotation[t, 1 : J[t], 1 : J[t]];
+        }
+        step[K + done + 1 : K + done + m] = to_vector(r) - segment(r_mode, done + 1, m);
       }
-      step[K + done + 1 : K + done + m] = to_vector(r) - segment(r_mode, done + 1, m);
       log_weight += found.2;
       done += m;
       entry += q * m;
@@ -248,9 +257,12 @@ model {
   }
 
   if (N_summed > 0) {
-    real total = squares - 2 * dot_product(score, step)
-                 + dot_product(step, csr_matrix_times_vector(K + M, K + M, H_w, H_v, H_u, step));
-    // Both are in units of sigma at the mode; known errors stay as they are.
+    real total = squares;
+    if (K + M > 0) {
+      vector[K + M] product = csr_matrix_times_vector(K + M, K + M, H_w, H_v, H_u, step);
+      total += dot_product(step, product) - 2 * dot_product(score, step);
+    }
+    // That is in units of sigma at the mode, or of the known errors.
     real log_ratio = F > 0 ? theta[1] - theta_mode[1] : 0;
     target += -N_summed * log_ratio - 0.5 * total * exp(-2 * log_ratio);
   } else {

@@ -208,7 +208,14 @@ def test_crossed_and_nested_terms_against_the_marginal_likelihood(is_nested):
     covariance = np.tensordot(spreads**2, parts, 1) + 1
     total, r = normal_mixed_model(y - 0.5, covariance, spreads[:, :1] ** 2 * (a == 1))
     names = ["sd[a,intercept]", f"sd[{'a:b' if is_nested else 'b'},intercept]", "sigma"]
-    expected = weighted(
+    last = normal_mixed_model(y - 0.5, covariance, spreads[:, 1:2] ** 2 * (inner == 2))[1]
+    each = spreads[:, 1:2] ** 2 * (inner == 2)
+    variance = spreads[:, 1] ** 2 - np.sum(
+        each * np.linalg.solve(covariance, each[..., None])[..., 0], 1
+    )
+    name = "r[a:b=0:2,intercept]" if is_nested else "r[b=2,intercept]"
+    departure = weighted(total, **{name: last, f"{name}²": last**2 + variance})
+    expected = departure | weighted(
         total, **dict(zip(names, spreads.T, strict=True)), **{"r[a=1,intercept]": r}
     )
     prior = {"intercept": LINE["intercept"], "sd": SIGMA["sigma"]} | SIGMA

@@ -38,8 +38,8 @@ class StanProblem:
     """The model's own defaults for CmdStanPy's settings."""
     wanted_ess: float = 0
     """Draw more, unless the user fixed the number of draws, until the bulk ESS reaches this."""
-    parameters: dict[str, Rescaling] | Callable[[Draws], Draws] = field(default_factory=dict)
-    """If empty, they are the program's variables as they stand."""
+    parameters: dict[str, Rescaling] | Callable[[Draws, int], Draws] = field(default_factory=dict)
+    """If empty, they are the program's variables as they stand. A function also gets a seed."""
     pointwise: tuple[str, ...] = ()
     """Variables that serve the checks, and are kept out of the tables and the gate."""
     is_light: bool = False
@@ -49,9 +49,9 @@ class StanProblem:
     unused: tuple[str, ...] = ()
     """Variables that need not be read."""
 
-    def named(self, draws: Draws) -> Draws:
+    def named(self, draws: Draws, seed: int) -> Draws:
         if callable(self.parameters):
-            return self.parameters(draws)
+            return self.parameters(draws, seed)
         found = {name: how.of(draws) for name, how in self.parameters.items()}
         return Draws(found) if found else draws
 

@@ -64,7 +64,8 @@ class Stan:
             except (RuntimeError, ValueError) as error:
                 raise cause_of(read_console(Path(scratch)), error) from None
             read_console(Path(scratch))
-            return _read(fit.csv_files, fit.column_names, settings["iter_sampling"], problem)
+            found = _read(fit.csv_files, fit.column_names, settings["iter_sampling"], problem)
+        return Chains(problem.named(found.draws, seed), found.statistics)
 
 
 def _read(files: list[str], names: Sequence[str], size: int, problem: StanProblem) -> Chains:
@@ -88,7 +89,7 @@ def _read(files: list[str], names: Sequence[str], size: int, problem: StanProble
         raise OSError(errno.ENOSPC, "Stan's output is cut short; the disk for TMPDIR may be full")
     columns = {names[i]: row.reshape(len(files), size) for i, row in zip(kept, table, strict=True)}
     statistics = {name: columns.pop(name) for name in names if name.endswith("__")}
-    return Chains(problem.named(Draws.of_elements(columns, extras)), statistics)
+    return Chains(Draws.of_elements(columns, extras), statistics)
 
 
 def _numbers(lines: list[bytes]) -> Array:

@@ -96,7 +96,7 @@ def of_groups(mode: Expansion) -> dict[str, Any]:
     widest = max(rotated, default=0)
     information = np.concatenate([[], *(own.ravel() for own, *_ in found)])
     return {
-        "r_mode": mode.latent[model.coefficients :],
+        "r_mode": mode.latent[model.coefficients : model.sampled],
         "r_slope": np.concatenate([[], *slopes]),
         "information_entries": len(information),
         "information": information,
@@ -111,6 +111,25 @@ def of_groups(mode: Expansion) -> dict[str, Any]:
         "rotation_size": widest,
         "rotation": np.array([np.pad(it, (0, widest - len(it))) for *_, it in found]),
     }
+
+
+def draw_last_term(mode: Expansion, theta: Array, step: Array, rng: np.random.Generator) -> Array:
+    """For pooled draws of all else, from the Normal law that Stan has integrated over."""
+    block, (_, cross, information) = mode.model.blocks[-1], mode.information
+    at_mode = mode.score[block.latent] + by_blocks(information, mode.latent[block.latent])
+    distinct, which = np.unique(information, axis=0, return_inverse=True)
+    factors = np.exp((theta - mode.theta)[:, : len(mode.powers)] @ mode.powers)
+    found = np.empty((len(theta), block.groups, block.effects))
+    for at in np.array_split(np.arange(len(theta)), min(1 + found.size // 2**18, len(theta))):
+        prior = block.root(theta[at])[:, None]
+        precision = (
+            np.eye(block.effects) + factors[at, None, None, None] * prior.mT @ distinct @ prior
+        )
+        root = (prior @ np.linalg.inv(np.linalg.cholesky(precision)).mT)[:, which]
+        slope = factors[at, None] * (at_mode - (cross @ step[at].T).T)
+        standard = np.einsum("djba,djb->dja", root, slope.reshape(root.shape[:3]))
+        found[at] = np.einsum("djab,djb->dja", root, standard + rng.standard_normal(standard.shape))
+    return found
 
 
 def _is_coupled(precision: Array, groups: int) -> bool:

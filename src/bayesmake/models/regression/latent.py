@@ -140,6 +140,13 @@ class Latent:
     def is_gaussian(self) -> bool:
         return isinstance(self.likelihood, normal.Family) and not self.rows.censoring.any()
 
+    @property
+    def sampled(self) -> int:
+        """How much of the latent vector. Normal rows let the last term be integrated out."""
+        if self.is_gaussian and self.blocks:
+            return int(self.blocks[-1].latent.start)
+        return int(self.coefficients + self.rows.Z.shape[1])
+
     @cached_property
     def shares_below(self) -> Array:
         """Roughly, of an ordinal response's rows, below each cut."""

@@ -64,7 +64,8 @@ def _problem(model: Regression) -> StanProblem:
         "T": len(blocks),
         "J": [block.groups for block in blocks],
         "Q": [block.effects for block in blocks],
-        "M": latent.rows.Z.shape[1],
+        "M": latent.sampled - latent.coefficients,
+        "M_all": latent.rows.Z.shape[1],
         "P": [len(block.prior.pairs) for block in blocks],
         "pairs": [np.add(pair, 1) for block in blocks for pair in block.prior.pairs],
         "D": len(mode.theta),
@@ -111,17 +112,17 @@ def _digits(mode: Expansion) -> int:
 
 def _rows(mode: Expansion) -> dict[str, Any]:
     model, eta = mode.model, mode.model.eta(mode.latent)
-    rows, width = model.rows, len(mode.latent)
-    summary = {"N_summed": 0, "squares": 0, "score": mode.score} | compressed("H", (width, width))
+    rows, width = model.rows, model.sampled
+    summary = {"N_summed": 0, "squares": 0, "score": np.zeros(width)} | compressed(
+        "H", (width, width)
+    )
     if model.is_gaussian:
-        head, cross, last = mode.information
-        diagonal = scipy.sparse.bsr_array(
-            (last, np.arange(len(last)), np.arange(len(last) + 1)), (width - len(head),) * 2
-        )
+        residuals = rows.y - model.eta(mode.latent * (np.arange(len(mode.latent)) < width))
+        slopes, head = mode.weights * residuals, mode.information.head
+        summary = {"N_summed": len(eta), "squares": slopes @ residuals}
+        summary["score"] = np.r_[slopes @ rows.X, rows.Z.T @ slopes][:width]
         # One triangle, doubled, gives the same quadratic form for half the work.
-        whole = scipy.sparse.block_array([[scipy.sparse.coo_array(head), None], [cross, diagonal]])
-        summary |= {"N_summed": len(eta), "squares": mode.weights @ (rows.y - eta) ** 2}
-        summary |= compressed("H", scipy.sparse.tril(whole) + scipy.sparse.tril(whole, -1))
+        summary |= compressed("H", np.tril(head) + np.tril(head, -1))
         rows, eta = rows.take(np.arange(0)), eta[:0]
     if "exposure" in model.likelihood.keys:
         eta = eta + np.log(rows.size)
@@ -164,9 +165,9 @@ def _priors(mode: Expansion) -> dict[str, Any]:
     }
 
 
-def _named(model: Regression, mode: Expansion, draws: Draws) -> Draws:
-    latent, priors, step = mode.model, mode.model.priors, draws.variables["step"]
-    theta, size = draws.variables.get("theta", step[..., :0]), latent.coefficients
+def _named(model: Regression, mode: Expansion, draws: Draws, seed: int) -> Draws:
+    latent, priors, size = mode.model, mode.model.priors, mode.model.coefficients
+    theta, step = (draws.variables.get(it, np.empty((*draws.shape, 0))) for it in ("theta", "step"))
     centred = (latent.origin + mode.latent[:size] + step[..., :size]) @ latent.to_centred.T
     by_name = {block.prior.term.name: block for block in latent.blocks}
     blocks, further = [by_name[term.name] for term in model.design.groups], latent.further(theta)
@@ -174,6 +175,11 @@ def _named(model: Regression, mode: Expansion, draws: Draws) -> Draws:
     values |= {name: further[..., index] for index, name in enumerate(priors.further)}
     departures = []
     for block in blocks:
-        each = (mode.latent[block.latent] + step[..., block.latent]).reshape(-1, block.effects)
+        if block.latent.start < latent.sampled:
+            each = (mode.latent[block.latent] + step[..., block.latent]).reshape(-1, block.effects)
+        else:
+            pooled = np.concatenate(theta), np.concatenate(step)
+            each = coordinates.draw_last_term(mode, *pooled, np.random.default_rng(seed))
+            each = each.reshape(-1, block.effects)
         departures.append((each @ block.prior.uncentring.T).reshape(*draws.shape, -1))
     return Draws(values | ({"r": np.concatenate(departures, -1)} if blocks else {}), model.labels())
