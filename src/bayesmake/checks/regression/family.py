@@ -20,7 +20,7 @@ CLEAR_GAIN = 4
 
 
 def kind_of_response(residuals: Residuals) -> str:
-    """ "two values", "ratings" or "counts"; or "" for measurements."""
+    """Empty for measurements; "whole numbers" may be those or counts."""
     model = residuals.model
     y = model.rows[RESPONSE]
     if model.spec.se or model.rows.columns.keys() & {CENSORING, SIZE}:
@@ -35,13 +35,15 @@ def kind_of_response(residuals: Residuals) -> str:
     is_scale = high <= TOP_RATING and (low > 0 or (low in (0, -high) and has_top and high > 2))
     if is_scale and len(y) >= FEWEST_FOR_RATINGS:
         return "ratings"
-    return "counts" if low >= 0 and (low <= 1 or np.median(y) <= SMALL_COUNT) else ""
+    if low < 0:
+        return ""
+    return "counts" if low == 0 or np.median(y) <= SMALL_COUNT else "whole numbers"
 
 
 def impossible_values(residuals: Residuals, kind: str) -> list[Finding]:
     """Whether a family for measurements was given something else."""
     model, rows = residuals.model, residuals.rows
-    if is_discrete(model) or not kind:
+    if is_discrete(model) or kind in ("", "whole numbers"):
         return []
     if kind == "counts":
         centre = mean_of(residuals.values)

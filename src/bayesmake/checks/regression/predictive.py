@@ -26,7 +26,9 @@ def of_prior(model: Regression, prior: Draws, rng: np.random.Generator) -> Itera
     rows = model.rows.take(np.sort(rng.permutation(model.rows.size)[:PRIOR_ROWS]))
     simulated = model.simulate_rows(prior.pooled(PRIOR_DRAWS), rows, rng)
     statistics = tails.PRIOR_STATISTICS
-    if is_discrete(model):
+    if model.spec.se:
+        statistics = {"centre": statistics["centre"]}
+    elif is_discrete(model):
         statistics = {"total": lambda sets: sets.sum(axis=1)}
     for name, found in tails.of_replicates(rows[RESPONSE], simulated, statistics).items():
         subject = f"{name} of {model.spec.responses()[0]}"
@@ -103,7 +105,9 @@ def _skew(residuals: Residuals) -> Finding:
     # Outliers alone skew the residuals too, and no transformation is the cure for those.
     bulk = tails.trimmed_skew(scores[:20]).mean() * np.sign(skew)
     facts = {"is_high": skew > 0, "is_in_bulk": bulk > max(1.5 * np.sqrt(6 / n), 0.2)}
-    return Finding(CHECK, subject, chance, "skewed", facts, abs(skew) >= MATERIAL_SKEW)
+    is_allowed = residuals.model.likelihood.name == "student_t" and not facts["is_in_bulk"]
+    is_material = abs(skew) >= MATERIAL_SKEW and not is_allowed
+    return Finding(CHECK, subject, chance, "skewed", facts, is_material)
 
 
 def _tails(residuals: Residuals) -> Finding:

@@ -27,7 +27,9 @@ FAMILIES = {
         "Use `family: ordinal` if these are ratings or grades, or `family: poisson` if counts."
     ),
     "poisson": "If these are counts, use `family: poisson`.",
-    "negative_binomial": "Counts that vary this much call for `family: negative_binomial`.",
+    "negative_binomial": (
+        "If these are counts, use `family: negative_binomial`, which lets them vary this much."
+    ),
     "lognormal": "Its logarithm fits far better: use `family: lognormal`, or `gamma`.",
     "student_t": "If the values are right, use `family: student_t`, which allows for outliers.",
 }
@@ -68,6 +70,14 @@ def message(row: Any, spec: RegressionSpec) -> str:
     return _of_inputs(row, spec)
 
 
+def _better_family(row: Any) -> str:
+    """Nothing in a column of whole numbers says whether they were counted or measured."""
+    advice = FAMILIES.get(row.better_family, "")
+    if row.response_kind == "whole numbers" and row.better_family == "lognormal":
+        return f"{advice} For counts, use `family: negative_binomial`."
+    return advice
+
+
 def _of_prior(row: Any) -> str:
     found = f"the {row.subject} is {'higher' if row.facts['is_high'] else 'lower'} than it predicts"
     if row.finding == "default prior":
@@ -77,7 +87,7 @@ def _of_prior(row: Any) -> str:
 
 def _of_posterior(row: Any, spec: RegressionSpec) -> str:
     y, facts, family = spec.responses()[0], row.facts, spec.family
-    better = FAMILIES.get(row.better_family, "")
+    better = _better_family(row)
     match row.finding:
         case "two values" | "ratings" | "counts":
             low, high = f"{facts['low']:g}", f"{facts['high']:g}"
@@ -126,12 +136,13 @@ def _of_posterior(row: Any, spec: RegressionSpec) -> str:
                 "If no predictor is missing, "
                 f"{SKEW.get(family, SKEW_OF_NUMBERS)[facts['is_high']]}."
             )
-            better = "" if row.better_family == "student_t" else better
+            if row.better_family == "student_t":
+                better = f"For a few outliers, use `family: student_t`. {advice}"
         case "light tails":
             found = f"the residuals of {y} fall into clusters, or stop short"
             advice, better = (
                 "Look for a category that the formula lacks.",
-                better * bool(row.response_kind),
+                better * (row.better_family != "student_t"),
             )
         case _:
             found = f"some values of {y} lie too far from the fit"
@@ -154,7 +165,7 @@ def _for_outliers(spec: RegressionSpec) -> str:
 def _of_residuals(row: Any, spec: RegressionSpec) -> str:
     y, facts = spec.responses()[0], row.facts
     # Heavy tails are no cure for a bend, or for a spread that changes.
-    better = FAMILIES.get(row.better_family, "") * (row.better_family != "student_t")
+    better = _better_family(row) * (row.better_family != "student_t")
     match row.finding:
         case "bend":
             x = as_typed(facts["along"])
@@ -188,6 +199,8 @@ def _of_residuals(row: Any, spec: RegressionSpec) -> str:
             advice = (
                 "Try a transformed response, as in log(y) ~ ..., or give each row's error as `se`."
             )
+    if row.better_family == "student_t":
+        advice += " Outliers alone can do this too: for those, use `family: student_t`."
     return (
         f"The spread of {y} changes: the residuals are {ratio} times as wide {where}, so some "
         f"intervals are too narrow and others too wide. {better or advice}"
