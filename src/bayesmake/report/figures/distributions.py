@@ -8,12 +8,14 @@ from matplotlib.axes import Axes
 from bayesmake.arrays import Array, evenly_spaced
 from bayesmake.data.sample import label_column
 from bayesmake.draws import Draws
+from bayesmake.models.regression.columns import RESPONSE
 from bayesmake.numerals import counted, share
 from bayesmake.posterior.tables import matching
 from bayesmake.report.figures import style
 from bayesmake.report.figures.figure_data import Curve, FigureData, of_group
 from bayesmake.report.figures.style import DASHES, DATA, POSTERIOR, PRIOR, Drawn, NothingToDraw
 
+MOST_BARS = 12
 WIDEST_PRIOR = 20
 """In posterior widths; beyond this the posterior would be a hairline."""
 
@@ -46,7 +48,16 @@ def data(results: FigureData) -> Drawn:
         raise NothingToDraw("The data hold no list of numbers.")
     figure, axes = style.panels(len(names), left=0.85, gap=0.7)
     for panel, name in zip(axes, names, strict=True):
-        panel.stairs(*histogram(columns[name]), fill=True, color=DATA, alpha=0.55)
+        is_binary = RESPONSE in sample.columns and np.isin(columns[name], (0, 1)).all()
+        labels = sample.levels.get(RESPONSE, ["0", "1"] * bool(is_binary))
+        if 0 < len(labels) <= MOST_BARS:
+            # Ordered categories count from 1, and two outcomes from 0.
+            codes = columns[name].astype(int) - getattr(case.spec, "is_ordinal", 0)
+            shown = [style.shortened(label, 80 // len(labels)) for label in labels]
+            heights = np.bincount(codes, minlength=len(labels))
+            panel.bar(range(len(labels)), heights, tick_label=shown, color=DATA, alpha=0.55)
+        else:
+            panel.stairs(*histogram(columns[name]), fill=True, color=DATA, alpha=0.55)
         panel.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         unit = None if case.spec.responses() else ""
         style.label(panel, results.with_unit(name, unit), y="rows" if panel is axes[0] else "")
