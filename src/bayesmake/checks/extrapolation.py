@@ -29,14 +29,13 @@ def check_predictions(fit: Fit, wanted: list[Scenarios], predicted: pd.DataFrame
         assert isinstance(model, Regression)
         rows = of_group[model.label]
         found = [it for scenarios in wanted for it in _of_scenarios(model, scenarios)]
-        found += [*_not_finite(model, wanted, rows), *_of_medians(model, rows)]
+        found += _not_finite(model, wanted, rows)
         if wanted and all(status != "flagged" for _, _, status, _ in found):
             found.append(("", np.nan, "ok", remark("within range")))
-        if found:
-            subject, value, status, facts = map(list, zip(*found, strict=True))
-            parts.append(
-                findings(fit, model.rows, "extrapolation", subject, value, status, facts=facts)
-            )
+        checks = {"censored_median": list(_of_medians(model, rows)), "extrapolation": found}
+        for check in filter(checks.get, checks):
+            subject, value, status, facts = map(list, zip(*checks[check], strict=True))
+            parts.append(findings(fit, model.rows, check, subject, value, status, facts=facts))
     return stacked(parts, ["check", "subject", "value", "status", "facts"])
 
 

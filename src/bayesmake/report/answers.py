@@ -14,6 +14,7 @@ from bayesmake.posterior.tables import matching
 from bayesmake.report import cautions
 from bayesmake.report.comparisons import comparison_answers
 from bayesmake.report.known_values import recomputed, truth_checks
+from bayesmake.report.naming import sentence
 from bayesmake.report.results import AnalysisResults, Results
 
 MOST_LISTED = 4
@@ -28,7 +29,7 @@ def answer(analysis: AnalysisResults) -> list[str]:
     fit = analysis.answering[0]
     estimates = _of_groups(analysis, fit) if fit.sample.has_groups else _of_estimates(analysis, fit)
     return [
-        *estimates,
+        *(analysis.supplement.sentences() or estimates),
         *_of_contrasts(analysis, fit),
         *_of_hypotheses(analysis),
         *_of_published(analysis),
@@ -49,24 +50,10 @@ def _figures(analysis: AnalysisResults, row: Any, centre: float) -> list[str]:
     return [f"{middle} {unit}".strip(), low, high]
 
 
-def _context(analysis: AnalysisResults, fit: Fit) -> str:
-    """Names the fit, if there are others."""
-    parts = []
-    if len({other.case.sample_size for other in analysis.fits}) > 1:
-        parts.append(f"from {counted(fit.sample.size, 'row')}")
-    if len({other.case.prior_name for other in analysis.fits}) > 1:
-        parts.append(f"under the prior '{fit.case.prior_name}'")
-    return f"{' and '.join(parts)}, " if parts else ""
-
-
-def _sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
-
-
 def _of_estimates(analysis: AnalysisResults, first: Fit) -> Iterator[str]:
     for fit in analysis.answering[:MOST_LISTED]:
         if own := analysis.supplement.headlines(fit):
-            yield _sentence(_context(analysis, fit) + own[""])
+            yield sentence(analysis.context(fit) + own[""])
             continue
         clauses: list[str] = []
         for name in fit.headline_parameters[: None if fit is first else 1]:
@@ -79,13 +66,13 @@ def _of_estimates(analysis: AnalysisResults, first: Fit) -> Iterator[str]:
                 clauses.append(
                     f"the {analysis.parameter(name).meaning} is about {middle} ({low} to {high})"
                 )
-        yield " ".join(map(_sentence, [_context(analysis, fit) + clauses[0], *clauses[1:]]))
+        yield " ".join(map(sentence, [analysis.context(fit) + clauses[0], *clauses[1:]]))
 
 
 def _of_groups(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
     if len(own := analysis.supplement.headlines(fit)) == len(fit.sample.labels) <= MOST_LISTED:
         for label, clause in own.items():
-            yield _sentence(f"{_context(analysis, fit)}in {label}, {clause}")
+            yield sentence(f"{analysis.context(fit)}in {label}, {clause}")
         return
     by = "/".join(analysis.options.by)
     for name in fit.headline_parameters:
@@ -100,8 +87,8 @@ def _of_groups(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
         if not is_few:
             span = f"runs, over {len(rows):,} groups, from {each[0]} to {each[1]}"
         sure = f"each range has {share(rows['interval'].iloc[0])} probability"
-        yield _sentence(
-            f"{_context(analysis, fit)}the {analysis.parameter(name).meaning} {span}; {sure}"
+        yield sentence(
+            f"{analysis.context(fit)}the {analysis.parameter(name).meaning} {span}; {sure}"
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bayesmake.config.study import Published
+from bayesmake.maths.hypothesis import parameter_named
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import matching
 from bayesmake.report.results import AnalysisResults
@@ -24,7 +25,8 @@ class TruthCheck(NamedTuple):
 
 
 def truth_checks(analysis: AnalysisResults, fit: Fit) -> Iterator[TruthCheck]:
-    truth, summary = analysis.options.truth, analysis.table("summary", fit)
+    summary, typed = analysis.table("summary", fit), analysis.options.truth
+    truth = {parameter_named(name, summary["parameter"].unique()): typed[name] for name in typed}
     own = {name: analysis.supplement.estimates(fit, name) for name in truth}
     rows = summary[(summary["stage"] == "posterior") & summary["parameter"].isin(truth)]
     for row in rows.itertuples():
@@ -42,8 +44,9 @@ def recomputed(analysis: AnalysisResults, published: Published) -> tuple[Fit, An
         if published.hypothesis:
             rows = matching(analysis.table("hypotheses", fit), hypothesis=published.hypothesis)
         else:
-            names = {"stage": "posterior", "parameter": published.parameter}
-            rows = matching(analysis.table("summary", fit), **names)
+            rows = matching(analysis.table("summary", fit), stage="posterior")
+            name = parameter_named(published.parameter or "", rows["parameter"].unique())
+            rows = matching(rows, parameter=name)
         for row in matching(rows, group=published.group or "").itertuples():
             if published.n in (None, row.n) or str(published.n) == row.sample_size:
                 return fit, row

@@ -12,6 +12,7 @@ from bayesmake.report.results import AnalysisResults
 CHECK_NAMES = {
     "prior_predictive": "prior predictive checks",
     "posterior_predictive": "posterior predictive checks",
+    "residuals": "tests of the residuals",
     "independence": "a test of autocorrelation in row order",
     "prior_sensitivity": "power-scaling of the prior",
     "engine_agreement": "comparison of Stan's draws with the closed form",
@@ -30,7 +31,7 @@ def models(analysis: AnalysisResults) -> Iterator[tuple[str, list[str]]]:
             size = distinguish(
                 fit, [f for f in analysis.leading if f.case.prior_name == case.prior_name]
             )
-            follows_data = last.equations() != lines
+            follows_data = last.label != first.label and last.equations() != lines
             group = f"; values taken from the data are those of {first.label}" * follows_data
             yield f"Prior '{case.prior_name}'{f', {size}' if size else ''}{group}", lines
 
@@ -58,8 +59,7 @@ def _sampling(analysis: AnalysisResults, fits: list[Fit], versions: dict[str, st
 def _description(analysis: AnalysisResults) -> str:
     if isinstance(analysis.spec, OwnStanSpec):
         return f"the Stan program {analysis.spec.stan_program().name}"
-    summary = (type(analysis.spec).__doc__ or "").rstrip(".")
-    return f"a Bayesian model of {summary[0].lower()}{summary[1:]}"
+    return analysis.supplement.description()
 
 
 def paragraph(analysis: AnalysisResults, provenance: dict[str, Any]) -> str:

@@ -11,6 +11,10 @@ def leading(fits: list[Fit]) -> list[Fit]:
     return sorted(of_engine, key=lambda f: (-f.case.sample.size, priors.index(f.case.prior_name)))
 
 
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
 def distinguish(fit: Fit, among: list[Fit]) -> str:
     """The fit's name, made of whatever tells it from the others."""
 

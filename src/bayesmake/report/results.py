@@ -10,6 +10,8 @@ import pandas as pd
 
 from bayesmake.config.study import Options
 from bayesmake.models.base import Parameter, Spec
+from bayesmake.models.regression.spec import RegressionSpec
+from bayesmake.numerals import counted
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.tables import of_fit, read_table
 from bayesmake.report.naming import distinguish, leading
@@ -36,8 +38,12 @@ class AnalysisResults:
 
     @cached_property
     def supplement(self) -> Supplement:
-        from bayesmake.report import whole_numbers  # It imports the tables, which import this.
+        # They import the tables, which import this.
+        from bayesmake.report import whole_numbers
+        from bayesmake.report.regression.answers import RegressionAnswers
 
+        if isinstance(self.spec, RegressionSpec):
+            return RegressionAnswers(self)
         by_table = {whole_numbers.TABLE: whole_numbers.WholeNumbers}
         return next((by_table[name] for name in self.spec.own_tables()), Supplement)(self)
 
@@ -57,14 +63,32 @@ class AnalysisResults:
             self._tables[name] = read_table(*filter(None, [self.table_files.get(name)]))
         return of_fit(self._tables[name], fit) if fit else self._tables[name]
 
+    def of_leading(self, name: str) -> pd.DataFrame:
+        """Without the engines that only confirm."""
+        table, engines = self.table(name), {fit.case.prior_name: fit.engine for fit in self.leading}
+        return table[table["engine"] == table["prior"].map(engines)]
+
+    @cached_property
+    def _parameters(self) -> dict[str, Parameter]:
+        return self.spec.parameters() or self.leading[0].case.model.parameters()
+
     def parameter(self, name: str) -> Parameter:
-        return self.spec.parameters().get(name) or Parameter(f"value of {name}")
+        return self._parameters.get(name) or Parameter(f"value of {name}")
 
     def unit(self, parameter: str) -> str:
         return self.parameter(parameter).in_unit(self.options.unit)
 
     def name_of(self, fit: Fit) -> str:
         return distinguish(fit, self.fits)
+
+    def context(self, fit: Fit) -> str:
+        """The start of a sentence that names the fit, if there are others."""
+        parts = []
+        if len({other.case.sample_size for other in self.fits}) > 1:
+            parts.append(f"from {counted(fit.sample.size, 'row')}")
+        if len({other.case.prior_name for other in self.fits}) > 1:
+            parts.append(f"under the prior '{fit.case.prior_name}'")
+        return f"{' and '.join(parts)}, " if parts else ""
 
 
 @dataclass(frozen=True)

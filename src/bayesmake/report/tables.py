@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from bayesmake.maths.hypothesis import parameter_named
 from bayesmake.numerals import measured, percent, share
 from bayesmake.posterior.tables import matching
 from bayesmake.report.known_values import recomputed, truth_checks
@@ -46,15 +47,19 @@ def _table(caption: str, rows: Iterable[Cells], remainder: str = "") -> Table | 
 
 
 def from_csv(
-    caption: str, table: pd.DataFrame, file: str, cells: Callable[[Any], Cells]
+    caption: str,
+    table: pd.DataFrame,
+    file: str,
+    cells: Callable[[Any], Cells],
+    most: int = MOST_ROWS,
 ) -> Table | None:
     """Leads with those of prior, rows, engine and group that differ between the rows."""
     keys = [key for key in KEY_HEADINGS if table[key].nunique() > 1 or key == "group"]
     rows = (
         {KEY_HEADINGS[key]: str(getattr(row, key)) for key in keys} | cells(row)
-        for row in table[:MOST_ROWS].itertuples()
+        for row in table[:most].itertuples()
     )
-    left = len(table) - MOST_ROWS
+    left = len(table) - most
     return _table(caption, rows, f"{left:,} more rows are in {file}.csv." if left > 0 else "")
 
 
@@ -78,14 +83,22 @@ def _parameter(analysis: AnalysisResults, name: str) -> Cells:
     return {"Parameter": f"{name} ({unit})" if (unit := analysis.unit(name)) else name}
 
 
+def _without_details(analysis: AnalysisResults, table: pd.DataFrame) -> pd.DataFrame:
+    names = table.get("parameter", [])
+    return table.loc[[not analysis.supplement.is_detail(name) for name in names]]
+
+
 def estimates(analysis: AnalysisResults) -> Table | None:
     def cells(row: Any) -> Cells:
         figures = {k.title(): measured(getattr(row, k), _spread(row)) for k in ("mean", "median")}
         spread = {"SD": measured(row.sd, _spread(row))}
-        return _parameter(analysis, row.parameter) | figures | spread | _interval(row)
+        figures |= spread | _interval(row) | analysis.supplement.ratio(row)
+        return _parameter(analysis, row.parameter) | figures
 
-    table = matching(analysis.table("summary"), stage="posterior", engine=analysis.fits[0].engine)
-    return from_csv("Posterior estimates", table, "summary", cells)
+    every = matching(analysis.of_leading("summary"), stage="posterior")
+    table = _without_details(analysis, every)
+    details = ". Each group's departure is in summary.csv" * (len(table) < len(every))
+    return from_csv(f"Posterior estimates{details}", table, "summary", cells)
 
 
 def before_and_after(analysis: AnalysisResults) -> Table | None:
@@ -103,7 +116,9 @@ def before_and_after(analysis: AnalysisResults) -> Table | None:
         }
 
     caption = "Prior and posterior under every engine. A moment that does not exist is blank"
-    return from_csv(caption, analysis.table("summary"), "summary", cells)
+    return from_csv(
+        caption, _without_details(analysis, analysis.table("summary")), "summary", cells
+    )
 
 
 def _factor(row: Any) -> str:
@@ -138,7 +153,8 @@ def contrasts(analysis: AnalysisResults) -> Table | None:
             "Probability positive": percent(row.probability_positive, row.mcse),
         }
 
-    return from_csv("Differences between groups", analysis.table("contrasts"), "contrasts", cells)
+    table = _without_details(analysis, analysis.table("contrasts"))
+    return from_csv("Differences between groups", table, "contrasts", cells)
 
 
 def truth(analysis: AnalysisResults) -> Table | None:
@@ -158,7 +174,8 @@ def truth(analysis: AnalysisResults) -> Table | None:
                     "From": check.basis,
                 }
         for name in analysis.options.truth if analysis.answering else ():
-            if name not in analysis.answering[0].parameters:
+            known = analysis.answering[0].parameters
+            if parameter_named(name, known) not in known:
                 yield {"Parameter": name, "Estimate": "the model has no such parameter"}
 
     return _table("Estimates against the truth", itertools.islice(rows(), MOST_ROWS))
@@ -208,7 +225,7 @@ def checks(analysis: AnalysisResults) -> Table | None:
         return about | {"Result": row.status, "Meaning": row.message}
 
     table = analysis.table("checks")
-    is_first = table["engine"] == analysis.fits[0].engine
+    is_first = table.index.isin(analysis.of_leading("checks").index)
     table = table[is_first | (table["check"] == "engine_agreement")]
     urgency = table["status"].map({"flagged": 0, "note": 1, "skipped": 2, "ok": 3})
     table = table.iloc[urgency.argsort(kind="stable")]

@@ -11,6 +11,7 @@ from bayesmake.arrays import Array, Values
 from bayesmake.data.sample import Sample, label_column
 from bayesmake.maths.cubature import spans
 from bayesmake.models.regression.design import Design, level_counts
+from bayesmake.models.regression.model import Regression
 from bayesmake.posterior import derived
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.regression.group_posterior import GroupPosterior
@@ -51,8 +52,7 @@ class Levels:
     def of(self, name: str, rows: Sample) -> dict[str, Values]:
         """The setting for each level that these rows have; empty for a column with a slope."""
         if not self._design.is_categorical(name):
-            values = self._two_valued.get(name, ())
-            return {f"{value + 0:.15g}": {name: np.array([value])} for value in values}
+            return _at_values(name, self._two_valued.get(name, ()))
         present = np.flatnonzero(level_counts(rows, name))
         found = {rows.levels[name][k]: {label_column(name): np.array([k])} for k in present}
         for setting in found.values() if name in rows.columns else ():
@@ -60,6 +60,11 @@ class Levels:
             first = np.argmax(rows[label_column(name)] == setting[label_column(name)])
             setting[name] = rows[name][[first]]
         return found
+
+    def quartiles(self, name: str) -> dict[str, Values]:
+        """Or the extremes, if those are equal."""
+        low, *middle, high = np.quantile(self._all_rows[name], [0, 0.25, 0.75, 1], method="nearest")
+        return _at_values(name, middle if middle[0] < middle[1] else [low, high])
 
     def partners(self, name: str, rows: Sample) -> dict[str, Values]:
         """The levels, as `sex=F`, of the columns that share a term with this one."""
@@ -72,18 +77,27 @@ class Levels:
         }
 
 
-def planned(design: Design, levels: Levels, rows: Sample) -> Iterator[Effect]:
+def _at_values(name: str, values: Iterable[float]) -> dict[str, Values]:
+    return {f"{value + 0:.15g}": {name: np.array([value])} for value in values}
+
+
+def planned(model: Regression, levels: Levels) -> Iterator[Effect]:
+    design, rows = model.design, model.rows
     for name in design.predictors:
         own = levels.of(name, rows)
         variables = [it for it in design.formula.variables if name in it.expression.names]
         steps = [] if own else [it for it in variables if it.expression.is_condition]
+        has_slope = not own and len(steps) < len(variables)
+        is_transformed = has_slope and any(it.kind != "column" for it in variables)
+        if is_transformed and not np.isfinite(mean_columns(model, {}, name)).all():
+            own = levels.quartiles(name)  # Since sqrt(x), say, has no slope at 0.
         everywhere: dict[str, Values] = {"": {}}
         for within, held in (everywhere | levels.partners(name, rows)).items():
             reference, *others = own or [""]
             for level in others:
                 settings = held | own[level], held | own[reference]
                 yield Effect(name, level, reference, within, name, *settings)
-            if not own and len(steps) < len(variables):
+            if has_slope:
                 yield Effect(name, "", "", within, name, held, None)
             for step in (it for it in dict.fromkeys(steps) if it.expression.numbers[0] == name):
                 true, false = (held | {condition_column(step): np.array([it])} for it in (1.0, 0.0))
@@ -96,8 +110,8 @@ def estimate_effects(fit: Fit, groups: Iterable[int], interval: float) -> pd.Dat
     for posterior in (GroupPosterior(fit, index, interval) for index in groups):
         model, outputs = posterior.model, posterior.categories
         levels = levels or Levels(model.design, fit.case.all_rows)
-        effects = list(planned(model.design, levels, model.rows))
         with np.errstate(all="ignore"):
+            effects = list(planned(model, levels))
             found = [
                 _figures(posterior, effects[at]) for at in spans(len(effects), EFFECTS_AT_ONCE)
             ]

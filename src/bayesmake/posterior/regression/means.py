@@ -23,6 +23,7 @@ from bayesmake.posterior.regression.products import Products, collapsed, combine
 
 STEP = 1e-4
 """In eta and its variance, which have no unit under a log or logit link."""
+MOST_SHIFT = 300
 AtRows = Callable[[Any, Sample], Array]
 """From positions of draws and some rows to (draw, row, output)."""
 
@@ -61,6 +62,8 @@ class Means:
     values: Values
     departures: Values = field(default_factory=dict)
     """By the name of each term whose groups are set: (draw, scenario, effect)."""
+    some_rows: Sample | None = None
+    """Under a log or logit link, the rows to average over in place of the model's."""
 
     @property
     def size(self) -> int:
@@ -113,7 +116,8 @@ class Means:
         likelihood = self.model.likelihood
         if likelihood.link != "logit":
             further = (self.values[name][draws, None] for name in self.model.spec.further)
-            shift = variance / 2 if likelihood.link == "log" else 0
+            # One draw of a vast spread must not overflow, and so empty a sound median.
+            shift = np.minimum(variance / 2, MOST_SHIFT) if likelihood.link == "log" else 0
             return likelihood.mean(eta + shift, *further)[..., None]
         cuts = [self.values["cut"][draws, None]] if self.model.spec.is_ordinal else []
         if not self._variance_terms[1]:
@@ -164,7 +168,7 @@ class Means:
 
         `further` are the columns that it reads besides the predictors.
         """
-        design, rows = self.model.design, self.model.rows
+        design, rows = self.model.design, self.some_rows or self.model.rows
         used = (it for name in design.predictors for it in (name, label_column(name)))
         free = [it for it in (*used, *further) if it in rows.columns and it not in setting]
         rows, weights = collapsed(rows, row_weights(rows), free)

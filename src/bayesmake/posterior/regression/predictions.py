@@ -35,7 +35,7 @@ def predict(
     parts = []
     for posterior in (GroupPosterior(fit, index, interval, size) for index in groups):
         model = posterior.model
-        needs_overall = CENSORING in model.rows.columns or not model.design.predictors
+        needs_overall = CENSORING in model.rows.columns or not len(model.slopes)
         overall = [Scenarios([ALL_ROWS], {}, {})] * needs_overall
         with np.errstate(all="ignore"):
             found = [_rows(posterior, it) for it in _blocks(posterior, overall + wanted)]

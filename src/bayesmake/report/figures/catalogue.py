@@ -54,6 +54,7 @@ def _checks_stan(analysis: Analysis) -> bool:
 
 FIGURES = {
     "data": Entry(("fits",)),
+    "fitted": Entry(("fits", "summary"), _is_regression),
     "groups": Entry(("fits", "summary"), lambda a: a.options.by),
     "contrasts": Entry(("fits", "contrasts"), lambda a: a.options.contrasts),
     "posterior": Entry(("fits", "summary"), _shows_curves),

@@ -15,6 +15,7 @@ from bayesmake.report.figures import (
     chains,
     checks,
     distributions,
+    fitted,
     intervals,
     regression,
     style,
@@ -22,7 +23,7 @@ from bayesmake.report.figures import (
 )
 from bayesmake.report.figures.figure_data import FigureData
 
-MODULES = (distributions, intervals, whole_numbers, checks, chains, regression)
+MODULES = (distributions, fitted, intervals, whole_numbers, checks, chains, regression)
 
 
 def draw(name: str, results: FigureData, path: Path, file_format: str) -> None:

@@ -1,4 +1,4 @@
-"""The messages of the check `extrapolation`."""
+"""The messages of the checks `extrapolation` and `censored_median`."""
 
 from typing import Any
 
