@@ -1,5 +1,7 @@
 """A regression's mean against each predictor, over the data."""
 
+import textwrap
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,8 +21,8 @@ from bayesmake.report.naming import distinguish
 from bayesmake.report.regression.answers_scale import Scale
 
 MOST_PANELS, MOST_LEVELS, MOST_POINTS, MOST_ROWS, DRAWS = 6, 24, 600, 2_000, 600
-GRID, BINS = 20, 12
-COLOURS = (POSTERIOR, "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
+GRID, BINS, MOST_SPLITS = 20, 12, 4
+COLOURS = ("#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", POSTERIOR)
 
 
 class Fitted:
@@ -34,11 +36,12 @@ class Fitted:
         some = rows.take(np.random.default_rng(0).permutation(rows.size)[:MOST_ROWS])
         self.means = Means(model, view.draws.pooled(DRAWS), some_rows=some)
         self.weights = rows.columns.get(SIZE, np.ones(rows.size))
-        self.observed = rows[RESPONSE] / self.weights * self.scale.factor
         self.categories = rows.levels[RESPONSE] if model.spec.is_ordinal else []
         self.shows_each = 0 < len(self.categories) <= len(COLOURS)
         """Each category's chance, rather than the mean category number."""
-        self.observed = rows[RESPONSE] if self.categories else self.observed
+        self.observed = (
+            rows[RESPONSE] / self.weights * (1 if self.categories else self.scale.factor)
+        )
         is_coarse = self.categories or (self.scale.is_chance and not model.spec.trials)
         self.is_binned = bool(is_coarse) or (
             rows.size > MOST_POINTS and CENSORING not in rows.columns
@@ -57,7 +60,20 @@ class Fitted:
             found &= self.model.rows[column] == value
         return found
 
-    def draw(self, panel: Axes, name: str, splits: dict[str, Values]) -> None:
+    @cached_property
+    def _splitter(self) -> str | None:
+        """One column splits every panel that it interacts with, so a colour means one thing."""
+        shared = (name for uses in self.model.design.uses if len(uses) > 1 for name in uses)
+        few = (it for it in shared if 1 < len(self.levels.of(it, self.model.rows)) <= MOST_SPLITS)
+        return None if self.shows_each else next(few, None)
+
+    def _splits(self, name: str) -> dict[str, Values]:
+        other, uses = self._splitter, self.model.design.uses
+        if not other or other == name or not any(name in it and other in it for it in uses):
+            return {"fitted mean": {}}
+        return {f"{other}={k}": it for k, it in self.levels.of(other, self.model.rows).items()}
+
+    def draw(self, panel: Axes, name: str) -> None:
         rows, own = self.model.rows, self.levels.of(name, self.model.rows)
         labels = list(own)[:MOST_LEVELS]
         if own:
@@ -70,17 +86,19 @@ class Fitted:
             grid = np.union1d(np.linspace(x.min(), x.max(), GRID), crowded)
             settings = [{name: np.array([value])} for value in grid]
         series = []
-        for label, held in splits.items():
+        for label, held in self._splits(name).items():
             found, members = self.curves([held | it for it in settings]), self.members(held)
             if not self.shows_each:
-                series.append((label or "mean", found[..., 0], members, self.observed))
+                series.append((label, found[..., 0], members, self.observed))
             for k, category in enumerate(self.categories if self.shows_each else ()):
                 text = f"{self.scale.response}={category}"
                 series.append((text, found[..., k], members, 100.0 * (self.observed == k + 1)))
         for index, (label, (middle, low, high), members, y) in enumerate(series):
-            colour, shift = COLOURS[index], bool(own) * 0.6 * ((index + 0.5) / len(series) - 0.5)
+            colour = COLOURS[index] if len(series) > 1 else POSTERIOR
+            shift = bool(own) * 0.6 * ((index + 0.5) / len(series) - 0.5)
             kept = np.flatnonzero(members & ~np.isnan(x))
-            self._data(panel, x + shift, y, kept, colour if len(series) > 1 else DATA, bool(own))
+            beside = x + shift + bool(own) * (0.04 if self.is_binned else 0.18) / len(series) ** 0.5
+            self._data(panel, beside, y, kept, colour if len(series) > 1 else DATA, bool(own))
             if own:
                 panel.vlines(grid + shift, low, high, color=colour, linewidth=2, zorder=3)
                 panel.plot(grid + shift, middle, "D", color=colour, markersize=4, label=label)
@@ -107,7 +125,7 @@ class Fitted:
             return
         rng, rows = np.random.default_rng(0), self.model.rows
         kept = rng.permutation(kept)[:MOST_POINTS]
-        across = x[kept] + are_levels * rng.uniform(-0.1, 0.1, len(kept))
+        across = x[kept] + are_levels * rng.uniform(-0.07, 0.07, len(kept))
         sides = rows[CENSORING][kept] if CENSORING in rows.columns else np.zeros(len(kept))
         for side, marker in ((0, "o"), (1, "^"), (-1, "v")):
             at, size = sides == side, 3.5 if side else 2.2
@@ -126,24 +144,21 @@ def _name_levels(panel: Axes, labels: list[str]) -> None:
 
 def fitted(results: FigureData) -> Drawn:
     drawing = Fitted(results)
-    model, scale, levels = drawing.model, drawing.scale, drawing.levels
+    model, scale = drawing.model, drawing.scale
     if not (every := model.design.predictors):
         raise NothingToDraw("The formula has no predictors.")
     names = every[:MOST_PANELS]
     height = 2.6 if len(names) == 1 else 1.8
-    figure, panels = style.panels(len(names), height=height, left=0.75, gap=0.5)
-    # One column splits every panel that it interacts with, so a colour means one thing.
-    partners = (it for name in names for it in levels.partners(name, model.rows))
-    splitters = [it for it in every if 1 < len(levels.of(it, model.rows)) <= 4]
-    labels = set(partners) if not drawing.shows_each else set()
-    splitter = next((it for it in splitters if any(k.startswith(f"{it}=") for k in labels)), None)
-    for panel, name in zip(panels, names, strict=True):
-        splits = levels.partners(name, model.rows) if splitter else {}
-        splits = {label: it for label, it in splits.items() if label.startswith(f"{splitter}=")}
-        drawing.draw(panel, name, splits or {"": {}})
+    across = 3 if len(names) > 4 else 2
+    figure, panels = style.panels(len(names), across=across, height=height, left=0.85, gap=0.55)
+    for index, (panel, name) in enumerate(zip(panels, names, strict=True)):
+        drawing.draw(panel, name)
         style.label(panel, name)
-        if panel.get_position().x0 == panels[0].get_position().x0:
-            panel.set_ylabel(style.shortened(_axis(drawing), int(15 * height)))
+        if index % across == 0:
+            letters = int(15 * height)
+            panel.set_ylabel(
+                textwrap.fill(style.shortened(_axis(drawing), 2 * letters - 8), letters)
+            )
     data = "Circles are the data's means, in bins." if drawing.is_binned else "Dots are the data."
     if CENSORING in model.rows.columns:
         data += " Triangles are censored rows, and point towards the true value."

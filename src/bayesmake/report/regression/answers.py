@@ -111,7 +111,7 @@ class RegressionAnswers(Supplement):
 
     def description(self) -> str:
         spec, terms = self._model.spec, self._model.design.groups
-        kind = NAMES.get(spec.family, spec.family.replace("_", " "))
+        kind = NAMES.get(spec.likelihood.name, spec.likelihood.name.replace("_", " "))
         return f"a Bayesian {'multilevel ' * bool(terms)}{kind} regression, {spec.formula},"
 
     def glossary(self) -> dict[str, str]:
@@ -135,7 +135,10 @@ class RegressionAnswers(Supplement):
             sizes = [f"{len(np.unique(it.keys(rows))):,} of {it.name}" for it in design.groups]
             found.append(f"The groups were {listing(sizes)}.")
         if CENSORING in rows.columns:
-            counts = {"right": np.sum(rows[CENSORING] > 0), "left": np.sum(rows[CENSORING] < 0)}
+            counts = {
+                "right": int(np.sum(rows[CENSORING] > 0)),
+                "left": int(np.sum(rows[CENSORING] < 0)),
+            }
             each = [counted(n, f"{side}-censored observation") for side, n in counts.items() if n]
             found += [f"The likelihood allowed for {listing(each)}."] * bool(each)
         if design.predictors:

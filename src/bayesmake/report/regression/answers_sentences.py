@@ -106,7 +106,7 @@ class Sentences:
     def _level(self, row: Any, fit: Fit) -> str:
         if row.kind == "median":
             rows = fit.sample.group(fit.sample.positions[row.group])
-            censored = counted(np.count_nonzero(rows[CENSORING]), "censored row")
+            censored = counted(int(np.count_nonzero(rows[CENSORING])), "censored row")
             return f"{self._median(row)}, allowing for {censored}"
         subject, name = self.scale.subject(row.category), self.scale.response
         subject = f"the mean of {name}" if subject in (name, f"mean {name}") else subject
@@ -178,7 +178,7 @@ class Sentences:
                 )
                 for it in shown.itertuples()
             ]
-            return f"; the change is {listing(each) if shown is within else f'from {each[0]} to {each[1]}'}"
+            return "; the change is " + (listing(each) if shown is within else " to ".join(each))
         if not row.category:
             return ""
         lowest = self.scale.model.rows.levels[RESPONSE][0]
