@@ -108,7 +108,7 @@ def test_a_value_outside_the_data_is_flagged_everywhere(built):
 
 def test_chances_are_told_in_percentage_points(built):
     first = said(built, "logistic")[0]
-    pattern = r"100 metres adds about # percentage points to the chance that won is yes \(# to #\)"
+    pattern = r"100 metres adds about # percentage points to the chance of won \(# to #\)"
     wanted = figures(built.row("logistic/effects", predictor="metres", within=""), 100 * 100)
     assert numbers(pattern, first) == pytest.approx(wanted, abs=0.01)
     assert "where arm is low" in first
@@ -122,7 +122,7 @@ def test_a_model_without_predictors_gives_its_mean(built):
     y = pd.read_csv(built.folder / "d.csv")["y"]
     wanted = stats.t.ppf([0.5, 0.025, 0.975], N - 1, y.mean(), y.sem())
     pattern = r"The mean of y is about # \(# to #\)"
-    assert numbers(pattern, said(built, "plain")[0]) == pytest.approx(wanted, abs=0.01)
+    assert numbers(pattern, said(built, "plain")[0]) == list(wanted.round(1))
 
 
 def test_censoring_leads_with_a_median_and_flags_one_beyond_the_records(built):

@@ -135,7 +135,7 @@ def test_a_step_is_a_difference_and_an_infinite_slope_gives_way_to_quartiles():
     fit = regression_fit(data, "y ~ I(x > 1) + sqrt(count) + scale(size)")
     table, b = effects(fit).set_index("predictor"), fit.posterior.form.estimate[0]
     assert list(table.index) == ["I(x>1)", "count", "count", "size"]
-    wanted = [b[1], b[2] * (5**0.5 - 1), np.nan, b[3] / data["size"].std(ddof=1)]
+    wanted = [b[1], b[2] * (4**0.5 - 1**0.5), np.nan, b[3] / data["size"].std(ddof=1)]
     assert list(table["median"]) == pytest.approx(wanted, nan_ok=True)
 
 

@@ -183,6 +183,6 @@ def _axis(drawing: Fitted) -> str:
     if drawing.categories:
         return "chance (%)" if drawing.shows_each else f"{scale.response} (number, from 1)"
     if scale.is_chance:
-        return f"{scale.subject().removeprefix('the chance that ')} (%)"
+        return f"{scale.subject().removeprefix('the ')} (%)"
     name = scale.subject() if model.spec.exposure else scale.response
     return f"{name} ({scale.unit})" if scale.unit else name

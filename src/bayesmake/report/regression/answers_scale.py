@@ -57,7 +57,8 @@ class Scale:
         if self.is_chance and spec.parsed.response.is_condition:
             return f"the chance that {spec.parsed.response.text}"
         if self.is_chance:
-            return f"the chance that {name} is {labels[-1] if labels else spec.success or 1}"
+            # A column of 0 and 1, or of yes and no, is read as numbers.
+            return f"the chance that {name} is {labels[-1]}" if labels else f"the chance of {name}"
         if spec.exposure:
             return f"{name} per {_amount(self.factor, spec.exposure)}"
         is_centre = self.model.likelihood.link == "identity"
