@@ -175,7 +175,7 @@ def test_mistakes_are_refused_before_sampling(study):
     study.write("d.csv", DATA).configure(analyses).run(succeeds=False)
     for meant in ("b[metres]", "low", "sd[site,intercept]"):
         assert f"Did you mean '{meant}'?" in study.output
-    assert not list(study.results.glob(".store/fits/**/*.h5"))
+    assert not list(study.results.glob(".store/**/*.h5"))
     assert not list(study.results.glob("*/fits/*/*/stan/shards/*"))
 
 

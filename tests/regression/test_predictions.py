@@ -129,6 +129,20 @@ def test_under_censoring_the_median_splits_the_rows_in_half(shift, is_flagged):
     assert ("beyond the last record" in "".join(checks["message"])) == is_flagged
 
 
+def test_the_median_holds_where_groups_differ_far_more_than_rows():
+    fit, p = made_up_fit(DATA, "y ~ arm + (1 | g)", 100, censored={"above": "h == 'u'"})
+    fit.draws("").variables["sigma"] /= 12
+    etas = p["intercept"] + np.hstack([0 * p["b[arm=b]"], p["b[arm=b]"], p["b[arm=c]"]])
+    spreads = np.hypot(p["sigma"], p["sd[g,intercept]"])
+
+    def median(eta, spread):
+        return optimize.brentq(lambda t: stats.norm.cdf(t, eta, spread).mean() - 0.5, -9, 9)
+
+    exact = np.array(list(map(median, etas, spreads)))
+    found = matching(predicted(fit, {})[0], kind="median")["median"].item()
+    assert found == pytest.approx(np.median(exact), abs=0.01 * exact.std())
+
+
 def test_a_category_that_a_group_lacks_has_no_prediction():
     data = DATA | {"arm": ["a", "a", "b", "b", "c", "a"] * 10}
     found, checks = predicted(regression_fit(data, "y ~ arm + x", by=["h"]), {"s": {"arm": "c"}})

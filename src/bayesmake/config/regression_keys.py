@@ -24,7 +24,7 @@ def mistakes(options: Options, spec: RegressionSpec) -> Iterator[str]:
     single = ["intercept"] * (spec.parsed.has_intercept and not spec.is_ordinal) + [*spec.further]
     columns = settable_columns(spec)
     for name, cells in options.scenarios.items():
-        if name in [*single, "b", "cut", "sd", "cor", "r", "(all rows)"] or "[" in name:
+        if name in [*single, "(all rows)"] or "[" in name:
             yield f"predict.{name}: that could be the name of a parameter. Choose another."
         for column in (column for column in cells if column not in columns):
             yield f"predict.{name}: {not_among(column, columns, 'predictor or grouping column')}"

@@ -97,7 +97,7 @@ def estimates(analysis: AnalysisResults) -> Table | None:
 
     every = matching(analysis.of_leading("summary"), stage="posterior")
     table = _without_details(analysis, every)
-    details = ". Each group's departure is in summary.csv" * (len(table) < len(every))
+    details = ", but for the groups' departures in summary.csv" * (len(table) < len(every))
     return from_csv(f"Posterior estimates{details}", table, "summary", cells)
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import scipy
 
 from bayesmake.arrays import Array, Values, evenly_spaced
 from bayesmake.data.sample import Sample
@@ -12,7 +11,7 @@ from bayesmake.posterior.regression.means import Means, integrand
 from bayesmake.posterior.regression.products import Products
 
 MOST_DRAWS = 2_000
-NODES = 15
+MOST_NODES, REACH = 81, 4.5
 
 
 def median_response(means: Means, setting: Values, new_rows: Array) -> Array:
@@ -25,8 +24,8 @@ def median_response(means: Means, setting: Values, new_rows: Array) -> Array:
     is_log = model.likelihood.link == "log"
     on_link = np.log(new_rows) if is_log else new_rows
     low, centre, high = np.quantile(on_link, [0, 0.5, 1])
-    has_spread = len(means.departures) < len(model.design.groups)
-    nodes, weights = scipy.special.roots_hermitenorm(NODES if has_spread else 1)
+    nodes = _nodes(means, setting)
+    weights = np.exp(-(nodes**2) / 2)
     limits = np.full(means.size, centre)
 
     def below(draws: Any, rows: Sample) -> Array:
@@ -48,3 +47,17 @@ def median_response(means: Means, setting: Values, new_rows: Array) -> Array:
     bracket, tolerances = (low - reach, high + reach), {"xatol": 1e-6 * (third - first)}
     found = find_root(excess, bracket, args=(draws,), tolerances=tolerances).x
     return np.asarray(np.exp(found) if is_log else found)
+
+
+def _nodes(means: Means, setting: Values) -> Array:
+    """For a group's standard Normal departure: so close that a row's own noise spans the gaps."""
+    model, draws = means.model, evenly_spaced(means.size, 50)
+    at = Products(model.rows.thinned(50), setting)
+    if not (spread := np.sqrt(np.abs(means.variance(draws, at)))).any():
+        return np.zeros(1)
+    further = {name: means.values[name][draws] for name in model.spec.further}
+    law = model.likelihood.law(np.zeros(1), *model.arguments(further, at.rows))
+    low, high = law.ppf(0.25), law.ppf(0.75)
+    noise = np.log(high / low) if model.likelihood.link == "log" else high - low
+    gap = min(0.75, 0.75 / np.quantile(spread / noise, 0.9))
+    return np.linspace(-REACH, REACH, min(1 + int(2 * REACH / gap), MOST_NODES))

@@ -163,6 +163,7 @@ def fitted(results: FigureData) -> Drawn:
     if CENSORING in model.rows.columns:
         data += " Triangles are censored rows, and point towards the true value."
     is_thinned = not drawing.is_binned and model.rows.size > MOST_POINTS
+    is_cut = any(len(drawing.levels.of(name, model.rows)) > MOST_LEVELS for name in names)
     fit = distinguish(drawing.view.fit, results.fits)
     subject = "The chance of each category" if drawing.shows_each else "The fitted mean"
     return Drawn(
@@ -172,6 +173,7 @@ def fitted(results: FigureData) -> Drawn:
         + " The other predictors are averaged over all rows, so the data need not lie on the fit."
         * (len(every) > 1)
         + f" At most {MOST_POINTS} rows are drawn." * is_thinned
+        + f" Only a column's first {MOST_LEVELS} levels are drawn." * is_cut
         + f" These are the first {len(names)} of {len(every):,} predictors." * (every != names)
         + f" Shown for the fit '{fit}'." * bool(fit)
         + of_group(drawing.view),

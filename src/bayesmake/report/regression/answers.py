@@ -132,8 +132,10 @@ class RegressionAnswers(Supplement):
         model, found = self._model, []
         rows, design = self.analysis.leading[0].case.sample, model.design
         if design.groups:
-            sizes = [f"{len(np.unique(it.keys(rows))):,} of {it.name}" for it in design.groups]
-            found.append(f"The groups were {listing(sizes)}.")
+            sizes = [
+                f"{len(np.unique(it.keys(rows))):,} levels of {it.name}" for it in design.groups
+            ]
+            found.append(f"The observations were grouped by {listing(sizes)}.")
         if CENSORING in rows.columns:
             counts = {
                 "right": int(np.sum(rows[CENSORING] > 0)),

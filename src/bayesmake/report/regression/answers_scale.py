@@ -121,9 +121,12 @@ def with_interval(
     if math.isnan(middle):
         return "", ""
     low, high = sorted(ends)
-    # A long tail must not round the median away.
+    # A long tail must not round the median away, nor take its digits.
     spread = min((high - low) / 4, 2 * min(middle - low, high - middle) or math.inf)
-    texts = [measured(value, spread) + "%" * (unit == "%") for value in (middle, low, high)]
+    texts = [
+        measured(value, max(spread, abs(value - middle) / 10)) + "%" * (unit == "%")
+        for value in (middle, low, high)
+    ]
     texts = [f"+{it}" if signed and it[:1].isdigit() and it.strip("0.%") else it for it in texts]
     centre = f"{texts[0]} {unit}".strip() if unit != "%" else texts[0]
     return centre, f"{texts[1]} to {texts[2]}"

@@ -125,8 +125,9 @@ class Sentences:
                 for row in ends.itertuples()
             )
             return [
-                f"against {first.predictor} {first.reference}, its {len(overall):,} other levels "
-                f"change {self.scale.subject(first.category)} by from {low} to {high}"
+                f"against where {first.predictor} is {first.reference}, "
+                f"{self.scale.subject(first.category)} differs in the {len(overall):,} other "
+                f"levels by between {low} and {high}"
             ]
         if first.level:
             return [
@@ -134,7 +135,9 @@ class Sentences:
                 for row in overall.itertuples()
             ]
         step = self.scale.step(first.predictor, np.abs(figures_of(first)).max())
-        return [self._slope(first, step) + self._aside(fit, first, within, step)]
+        own = self.scale.model.design.uses.count((first.predictor,))
+        bend = f". That is along a curve, whose slope changes with {first.predictor}" * (own > 1)
+        return [self._slope(first, step) + bend + self._aside(fit, first, within, step)]
 
     def _slope(self, row: Any, step: float) -> str:
         subject, each = self.scale.subject(row.category), further(step, row.predictor)
@@ -178,7 +181,8 @@ class Sentences:
                 )
                 for it in shown.itertuples()
             ]
-            return "; the change is " + (listing(each) if shown is within else " to ".join(each))
+            extent = f"is {listing(each)}" if shown is within else f"runs from {' to '.join(each)}"
+            return f". The change {extent}"
         if not row.category:
             return ""
         lowest = self.scale.model.rows.levels[RESPONSE][0]
@@ -186,7 +190,7 @@ class Sentences:
         other = next(
             matching(self._rows("effects", fit, row.group), **same, category=lowest).itertuples()
         )
-        return "; that of {} changes by {} ({})".format(
+        return ". The chance of {} changes by {} ({})".format(
             lowest, *self.scale.change(other, step, signed=True)
         )
 
