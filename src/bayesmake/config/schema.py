@@ -46,7 +46,7 @@ def _analysis(model: str) -> Any:
     return create_model(
         f"{model}_analysis",
         __doc__=spec.__doc__,
-        model=(name, ...),
+        model=(name, model if "formula" in spec.model_fields else ...),  # A formula implies it.
         priors=(dict[str, prior], Field({}, description="Priors, by name.")),
         __base__=(Options, spec),
     )
