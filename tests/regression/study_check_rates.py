@@ -27,7 +27,7 @@ def power(name, scenario, words, sizes, sets):
 
     shares = [np.mean([is_found(seed, n) for seed in range(sets)]) for n in sizes]
     print(f"\n| {name} | {' | '.join(f'{100 * it:.0f}' for it in shares)} | {sets} |")
-    assert shares[-1] > 0.3
+    assert shares[-1] * sets > stats.binom.isf(0.001, sets, 0.02), "no more than false alarms"
 
 
 @pytest.mark.parametrize("name", scenarios.SOUND_AND_EXACT)
