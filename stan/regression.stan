@@ -133,6 +133,12 @@ data {
   array[T] int rotated; // J where a term's groups are rotated to be independent, and otherwise 0
   int rotation_size;
   array[T] matrix[rotation_size, rotation_size] rotation;
+  // In place of the above, for a small model with very few groups: (b, r) at once, given theta.
+  int joint; // K + M, or 0
+  matrix[joint, joint] joint_root; // of the information
+  row_vector[joint] joint_slope;
+  matrix[joint, joint] joint_prior;
+  vector[joint] joint_prior_slope;
 }
 transformed data {
   int N_exact = N - N_censored;
@@ -191,37 +197,55 @@ transformed parameters {
       entry += Q[t] + P[t];
     }
 
-    vector[K] b_scale = inv_sqrt(b_prior_share + inv(b_variance_shares * variances));
-    step[1 : K] = b_root * append_row(b_scale .* z_b, z_theta);
-    log_weight += sum(log(b_scale));
-
-    int done = 0;
-    entry = 1;
-    for (t in 1 : T) {
-      int q = Q[t];
-      int m = q * J[t];
-      int first = cross_starts[t];
-      int last = cross_starts[t + 1] - 1;
-      vector[m] slope = segment(r_slope, done + 1, m);
-      if (last >= first) {
-        slope -= csr_matrix_times_vector(m, K + done, cross_w[first : last], cross_v[first : last],
-                                         segment(cross_u, done + t, m + 1), head(step, K + done));
-      }
-      int sampled = done < M ? J[t] : 0;
-      tuple(matrix[q, sampled], real) found = conditional(
-          to_matrix(z_r[done + 1 : done + q * sampled], q, sampled), L[t, 1 : q, 1 : q],
-          to_matrix(slope, q, J[t]), to_matrix(segment(information, entry, q * m), q * q, J[t]),
-          precision);
-      if (sampled) {
-        matrix[q, J[t]] r = L[t, 1 : q, 1 : q] * found.1;
-        if (rotated[t]) {
-          r *= rotation[t, 1 : J[t], 1 : J[t]];
+    if (joint) {
+      matrix[joint, joint] B = identity_matrix(joint); // from (b, L^-1 r) to (b, r)
+      int done = K;
+      for (t in 1 : T) {
+        for (j in 1 : J[t]) {
+          B[done + 1 : done + Q[t], done + 1 : done + Q[t]] = L[t, 1 : Q[t], 1 : Q[t]];
+          done += Q[t];
         }
-        step[K + done + 1 : K + done + m] = to_vector(r) - segment(r_mode, done + 1, m);
       }
-      log_weight += found.2;
-      done += m;
-      entry += q * m;
+      matrix[joint, joint] root = cholesky_decompose(precision * crossprod(joint_root * B)
+                                                     + joint_prior);
+      vector[joint] centre = mdivide_left_tri_low(root, precision * (joint_slope * B)'
+                                                        + joint_prior_slope);
+      vector[joint] v = mdivide_right_tri_low((centre + append_row(z_b, z_r))', root)';
+      step = B * v - append_row(zeros_vector(K), r_mode);
+      log_weight -= sum(log(diagonal(root))) + 0.5 * dot_self(tail(v, M));
+    } else {
+      vector[K] b_scale = inv_sqrt(b_prior_share + inv(b_variance_shares * variances));
+      step[1 : K] = b_root * append_row(b_scale .* z_b, z_theta);
+      log_weight += sum(log(b_scale));
+
+      int done = 0;
+      entry = 1;
+      for (t in 1 : T) {
+        int q = Q[t];
+        int m = q * J[t];
+        int first = cross_starts[t];
+        int last = cross_starts[t + 1] - 1;
+        vector[m] slope = segment(r_slope, done + 1, m);
+        if (last >= first) {
+          slope -= csr_matrix_times_vector(m, K + done, cross_w[first : last], cross_v[first : last],
+                                           segment(cross_u, done + t, m + 1), head(step, K + done));
+        }
+        int sampled = done < M ? J[t] : 0;
+        tuple(matrix[q, sampled], real) found = conditional(
+            to_matrix(z_r[done + 1 : done + q * sampled], q, sampled), L[t, 1 : q, 1 : q],
+            to_matrix(slope, q, J[t]), to_matrix(segment(information, entry, q * m), q * q, J[t]),
+            precision);
+        if (sampled) {
+          matrix[q, J[t]] r = L[t, 1 : q, 1 : q] * found.1;
+          if (rotated[t]) {
+            r *= rotation[t, 1 : J[t], 1 : J[t]];
+          }
+          step[K + done + 1 : K + done + m] = to_vector(r) - segment(r_mode, done + 1, m);
+        }
+        log_weight += found.2;
+        done += m;
+        entry += q * m;
+      }
     }
   }
 }

@@ -14,7 +14,8 @@ def test_the_reference_names_every_key_and_model():
     for name, definition in definitions["$defs"].items():
         keys |= set(definition["properties"]) | set(re.findall(r"(\w+)_analysis", name))
     text = "".join(
-        (PROJECT / f"docs/{page}.md").read_text() for page in ("config", "models", "own-stan", "regression", "formulas")
+        (PROJECT / f"docs/{page}.md").read_text()
+        for page in ("config", "models", "own-stan", "regression", "formulas")
     )
     assert keys - set(re.findall(r"`(\w+)[`:]", text)) == set()
     rows = re.findall(r"^\| `(\w+)` \|", (PROJECT / "docs/config.md").read_text(), re.MULTILINE)

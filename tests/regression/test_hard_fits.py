@@ -35,6 +35,8 @@ def passes_at_once(columns, formula, **keys):
     ("family", "groups", "rows", "spread", "terms"),
     [
         ("normal", 3, 10, 0, "(1 | g)"),
+        ("normal", 3, 12, 3, "(1 | g) + (1 | h)"),
+        ("poisson", 3, 20, 0.3, "(x | g)"),
         ("normal", 100, 5, 0, "(1 | g)"),
         ("normal", 4, 50, 1000, "(1 | g)"),
         ("normal", 5, 10, 1, "(x | g)"),

@@ -9,6 +9,8 @@ from scipy import special, stats
 from support.regression import regression_fit
 from support.study import table
 
+from bayesmake.models.regression import latent
+
 RNG = np.random.default_rng(7)
 X = RNG.normal(3, 1, 30).round(2)
 SIZE = RNG.integers(1, 9, 30)
@@ -197,8 +199,22 @@ def test_correlated_slopes_through_the_pipeline(study):
         assert study.estimate("a", name) == pytest.approx(mean, abs=4.5 * error), name
 
 
-@pytest.mark.parametrize("is_nested", [False, True])
-def test_crossed_and_nested_terms_against_the_marginal_likelihood(is_nested):
+@pytest.fixture
+def term_by_term(monkeypatch):
+    """A model small enough to work out here is otherwise sampled all at once."""
+    monkeypatch.setattr(latent, "MOST_JOINT", 0)
+    return {"iter_sampling": 2000}
+
+
+def test_correlated_slopes_term_by_term(term_by_term):
+    columns, expected = correlated_slopes()
+    agrees(regression_fit(columns, "y ~ x + (x | g)", sampler=term_by_term), expected)
+
+
+@pytest.mark.parametrize("design", ["crossed, at once", "crossed", "nested"])
+def test_two_terms_against_the_marginal_likelihood(design, request):
+    is_nested = design == "nested"
+    sampler = request.getfixturevalue("term_by_term") if design == "crossed" else None
     rng, size = np.random.default_rng(4), 40_000
     a, b = np.repeat(np.arange(4), 4), np.tile([0, 0, 1, 2], 4)
     inner = 3 * a + b if is_nested else b
@@ -220,7 +236,7 @@ def test_crossed_and_nested_terms_against_the_marginal_likelihood(is_nested):
     )
     prior = {"intercept": LINE["intercept"], "sd": SIGMA["sigma"]} | SIGMA
     formula = "y ~ 1 + (1 | a/b)" if is_nested else "y ~ 1 + (1 | a) + (1 | b)"
-    agrees(regression_fit({"y": y, "a": a, "b": b}, formula, prior), expected)
+    agrees(regression_fit({"y": y, "a": a, "b": b}, formula, prior, sampler=sampler), expected)
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson"])

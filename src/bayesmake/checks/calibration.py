@@ -38,6 +38,8 @@ def rank_replicates(
     fit: Fit, replicates: Iterable[int], engine: Engine, interval: float
 ) -> pd.DataFrame:
     """The first group lends its number of rows, and whatever the prior takes from the data."""
+    if not fit.case.possible.rows.labels:
+        return stacked([], RANK_COLUMNS)
     model = fit.case.possible.group(0)
     if CENSORING in model.rows.columns:
         raise UserError("calibration: new rows cannot be simulated when some are censored.")

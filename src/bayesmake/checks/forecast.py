@@ -51,7 +51,7 @@ def forecast(
         raise UserError(f"forecast: the limit is {MOST_GROUPS} groups. Choose some with 'where'.")
     parts, kind = [], _kind_of_futures(fit.model)
     if isinstance(fit.model, Regression):
-        if goal["parameter"] not in (known := fit.case.model.parameters()):
+        if goal["parameter"] not in (known := fit.model.with_rows(fit.case.all_rows).parameters()):
             raise UserError(
                 f"forecast.parameter: {not_among(goal['parameter'], known, 'parameter')}"
             )

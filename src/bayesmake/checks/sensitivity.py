@@ -109,8 +109,18 @@ def of_regression(fit: Fit, model: Regression, posterior: Draws) -> pd.DataFrame
         size = max(LIKELIHOOD_CELLS // model.rows.size, FEWEST_DRAWS)
         some = Draws.independent(posterior.pooled(size), posterior.labels)
         likelihood = np.sum([block.sum(axis=0) for block in model.log_likelihoods(some)], axis=0)
-        changed = [_weights(likelihood, power) for power in POWERS]
-        to_data = np.array([_of_draws(it, changed) for it in some.without("r").elements.values()])
+        # A coefficient that varies by group meets the data through the groups' departures.
+        through_groups = likelihood + model.log_density_of_departures(some.pooled())
+        direct, indirect = (
+            [_weights(it, power) for power in POWERS] for it in (likelihood, through_groups)
+        )
+        each = some.without("r").elements.items()
+        to_data = np.array(
+            [
+                _of_draws(it, indirect if k.startswith(("b[", "intercept", "cut[")) else direct)
+                for k, it in each
+            ]
+        )
     is_nuisance = np.isin(list(elements), list(terms))
     notes = {"nuisance": is_nuisance & ~is_stated}
     notes["other priors" if is_flagged else "weak default"] = ~is_stated

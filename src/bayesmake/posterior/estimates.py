@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 
 from bayesmake.arrays import Array, Values, in_blocks
+from bayesmake.draws import Draws
 from bayesmake.maths.marginals import Marginal
 from bayesmake.maths.peaks import DEEP_VALLEY, moves_in_steps, valley_depth
+from bayesmake.models.regression.model import Regression
+from bayesmake.posterior import derived
 from bayesmake.posterior.distributions import Absent, Distribution, Exact
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.monte_carlo import equal_tails, errors_of_means, shortest_intervals
@@ -30,9 +33,22 @@ def summarise(fit: Fit, prior: Distribution, interval: float) -> pd.DataFrame:
         for rows in fit.sample.groups() if not isinstance(source, Absent) else ():
             if draws := source.draws(rows.labels[0]):
                 figures = in_blocks(partial(_of_draws, interval=interval), draws.elements)
+                _drop_missing_moments(fit, stage, draws, figures, interval)
                 figures |= source.convergence(rows.labels[0])
                 parts.append(keyed(fit, rows, parameter=list(draws.elements), **about, **figures))
     return by_group(stacked(parts, COLUMNS), fit.sample)
+
+
+def _drop_missing_moments(
+    fit: Fit, stage: str, draws: Draws, figures: Values, interval: float
+) -> None:
+    """A regression's priors may have no mean, and a shape's posterior keeps its prior's tail."""
+    for at, (name, values) in enumerate(draws.elements.items()):
+        if isinstance(fit.model, Regression) and (stage == "prior" or name == "shape"):
+            found = derived.of_draws(values.reshape(1, -1), interval)
+            for figure, moment in (("mean", "mean"), ("mcse_mean", "sd"), ("sd", "sd")):
+                if np.isnan(found[moment][0]):
+                    figures[figure][at] = np.nan
 
 
 def _of_marginal(marginal: Marginal, interval: float) -> Values:

@@ -96,7 +96,7 @@ class Fit:
         record = json.loads(path.read_bytes())
         case = Case.of(record["settings"], all_rows)
         outcomes = {label: Outcome.of(group) for label, group in record["groups"].items()}
-        if not record["closed_form"]:
+        if record["engine"] != "exact":
             return cls.sampled(case, outcomes, study)
         assert isinstance(case.model, HasClosedForm)
         fields = {name: np.array(values) for name, values in record["closed_form"].items()}

@@ -72,9 +72,11 @@ def weigh_hypotheses(
     own_way: Weigher | None = None,
     quantities: Quantities | None = None,
 ) -> pd.DataFrame:
+    if not fit.sample.labels:
+        return stacked([], COLUMNS)
     quantities = quantities or Quantities()
     known = quantities.names(fit)
-    hypotheses = [Hypothesis(it, known) for it in texts] if fit.sample.labels else []
+    hypotheses = [Hypothesis(it, known) for it in texts]
     for hypothesis in hypotheses:
         for name in hypothesis.parameters:
             if name not in known:
@@ -88,9 +90,9 @@ def weigh_hypotheses(
         cuts = hypothesis.cut_points()
         if isinstance(fit.posterior, Exact) and cuts is not None and hypothesis not in drawn:
             after = _closed_form(hypothesis, cuts, fit.posterior.form)
-            found = pd.DataFrame(
-                [Evidence(np.nan, 0.0, "closed form", np.nan, 0.0)] * len(after[0])
-            )
+            exact = Evidence(np.nan, 0.0, "closed form", np.nan, 0.0)
+            absent = Evidence(np.nan, np.nan, "not in this group", np.nan, np.nan)
+            found = pd.DataFrame([absent if np.isnan(it) else exact for it in after[0]])
         else:
             found = pd.DataFrame(evidence[hypothesis.text])
             after = _both_sides(found["probability"])

@@ -25,7 +25,8 @@ MOST_LINES = 30
 @functools.cache
 def answer(analysis: AnalysisResults) -> list[str]:
     if not analysis.answering:
-        return ["There is no answer: the fit failed its checks."]
+        why = "the fit failed its checks" if cautions.failures(analysis) else "nothing was fitted"
+        return [f"There is no answer: {why}."]
     fit = analysis.answering[0]
     estimates = _of_groups(analysis, fit) if fit.sample.has_groups else _of_estimates(analysis, fit)
     return [
@@ -94,6 +95,8 @@ def _of_groups(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
 
 def _of_contrasts(analysis: AnalysisResults, fit: Fit) -> Iterator[str]:
     if not len(table := analysis.table("contrasts", fit)):
+        if analysis.options.contrasts:
+            yield "There is no contrast, since a group of each pair was not fitted."
         return
     name = fit.headline_parameters[0]
     rows = matching(table, parameter=name)
@@ -123,7 +126,7 @@ def _of_hypotheses(analysis: AnalysisResults) -> Iterator[str]:
             continue
         rows = pd.concat(tables[:1] if fits[0].sample.has_groups else tables)
         each = [
-            percent(row.probability, row.mcse)
+            (percent(row.probability, row.mcse) or "unknown")
             + (f" in {row.group}" if row.group else f" under '{row.prior}'" * (len(fits) > 1))
             for row in rows.itertuples()
         ]
@@ -192,7 +195,7 @@ def terminal_answers(results: Results) -> dict[str, list[str]]:
             lines.extend(mark + textwrap.shorten(text, 600, placeholder=" ...") for text in shown)
         lines.append("")
 
-    failures = [a.name for a in results.analyses if cautions.failures(a)]
+    failures = [a.name for a in results.analyses if cautions.failures(a) or not a.answering]
     for analysis in results.analyses:
         title = f"{analysis.title} [{analysis.name}]" if analysis.options.title else analysis.name
         doubts = cautions.failures(analysis) + cautions.flags(analysis)

@@ -24,7 +24,7 @@ def _where(analysis: AnalysisResults, rows: pd.DataFrame) -> str:
         parts.append(f"prior '{first['prior']}'")
     if rows["sample_size"].nunique() < len({fit.case.sample_size for fit in fits}):
         parts.append(f"n = {', '.join(rows['sample_size'].unique())}")
-    if set(rows["engine"]) != {fit.engine for fit in fits}:
+    if set(rows["engine"]) != {fit.engine for fit in fits if fit.case.prior_name == first["prior"]}:
         parts.append(f"engine {first['engine']}")
     if first["group"]:
         others = rows["group"].nunique() - 1
@@ -52,6 +52,8 @@ def flags(analysis: AnalysisResults) -> list[str]:
     is_hypothesis = flagged["subject"].isin(analysis.options.hypotheses)
     # A bend, a spread and a sway are different faults, with different remedies.
     kind = flagged["subject"].str.split().str[0].where(flagged["check"] == "residuals", "")
+    is_empty = (flagged["check"] == "extrapolation") & flagged["value"].isna()
+    kind = kind.mask(is_empty, "no prediction")
     kinds = [
         *flagged[is_hypothesis].groupby(["prior", "subject"], sort=False),
         *flagged[~is_hypothesis].groupby(["prior", "check", kind[~is_hypothesis]], sort=False),
@@ -66,7 +68,10 @@ def flags(analysis: AnalysisResults) -> list[str]:
         others = list(rows["subject"].unique()[1:])
         named = others[:4] + [f"{len(others) - 4:,} more"] * (len(others) > 4)
         also = f" Also flagged: {listing(named)}." * bool(others)
-        found.append(f"{_where(analysis, rows)}{rows['message'].iloc[0]}{also}")
+        # The fit of the most rows gives the answer, so its figures are quoted.
+        of_first = matching(rows, group=rows["group"].iloc[0])
+        message = of_first["message"].iloc[of_first["n"].to_numpy().argmax()]
+        found.append(f"{_where(analysis, rows)}{message}{also}")
     if "stan" in analysis.options.engines and (loosened := analysis.options.gate.loosened()):
         found.append(f"The gate was loosened: {'; '.join(loosened)}.")
     return found

@@ -23,7 +23,8 @@ def models(analysis: AnalysisResults) -> Iterator[tuple[str, list[str]]]:
     """A heading and the equations for each prior; for each size too, if the prior follows it."""
     seen = set()
     for fit in analysis.leading:
-        case = fit.case
+        if not (case := fit.case).possible.rows.labels:
+            continue
         first, last = (case.possible.group(i) for i in (0, len(case.possible.rows.labels) - 1))
         lines = first.equations()
         if lines and (case.prior_name, *lines) not in seen:
@@ -70,7 +71,7 @@ def paragraph(analysis: AnalysisResults, provenance: dict[str, Any]) -> str:
     sentences = [f"We fitted {model} to {counted(case.sample.size, 'observation')}{apart}."]
     for heading, lines in models(analysis):
         sentences.append(f"{heading}: {'; '.join(lines)}.")
-    if "exact" in options.engines:
+    if any(fit.engine == "exact" for fit in analysis.fits):
         sentences.append("Posteriors were computed in closed form.")
     if sampled := [fit for fit in analysis.fits if fit.engine == "stan"]:
         sentences.append(_sampling(analysis, sampled, versions))

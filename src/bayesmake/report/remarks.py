@@ -69,6 +69,9 @@ WORDS: dict[str, str | Callable[..., str]] = {
     "rounded": ROUNDED,
     "seems rounded": f"{ROUNDED} If that is wrong, set 'resolution'.",
     "absent levels": _absent_levels,
+    "absent outcomes": lambda column, labels: (
+        f"No row has {column} {' or '.join(labels)}, so the prior keeps that chance above 0."
+    ),
     "improper prior": "The reference prior is improper, so it cannot be sampled or predict data.",
     "prior not sampled": "Stan could not sample the prior, which may be improper:",
     "stan stopped": "Stan stopped: {cause}",

@@ -85,7 +85,10 @@ class AnalysisResults:
         """The start of a sentence that names the fit, if there are others."""
         parts = []
         if len({other.case.sample_size for other in self.fits}) > 1:
-            parts.append(f"from {counted(fit.sample.size, 'row')}")
+            size, rows = fit.case.sample_size, counted(fit.sample.size, "row")
+            if fit.sample.has_groups:
+                rows = "all rows" if size == "all" else f"the first {size} rows of each group"
+            parts.append(f"from {rows}")
         if len({other.case.prior_name for other in self.fits}) > 1:
             parts.append(f"under the prior '{fit.case.prior_name}'")
         return f"{' and '.join(parts)}, " if parts else ""

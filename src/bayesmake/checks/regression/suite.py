@@ -70,6 +70,16 @@ def _closed_form(fit: Fit, model: Regression) -> LeastSquares | None:
     return model.closed_form(fit.posterior.of_group(model.label).arrays())
 
 
+def _is_the_defaults_doing(model: Regression, found: Finding) -> bool:
+    """Weak priors on many coefficients add up to data far wider than any real ones."""
+    if not model.prior:
+        return True
+    is_too_wide = found.facts["statistic"] != "centre" and not found.facts["is_high"]
+    is_too_wide |= model.likelihood.link != "identity" and not found.facts["is_high"]
+    widening = [it for it in model.parameters() if it.startswith(("b[", "sd["))]
+    return is_too_wide and not model.has_stated_prior(widening)
+
+
 def _judged(fit: Fit, model: Regression, found: Finding) -> Finding:
     if found.status:
         return found
@@ -78,6 +88,10 @@ def _judged(fit: Fit, model: Regression, found: Finding) -> Finding:
         return Finding.skipped(found.check, found.subject, "constant statistic")
     if status != "ok" and not found.is_material:
         return found._replace(status="ok", finding="slight")
-    if status != "ok" and found.check == "prior_predictive" and not model.prior:
+    if (
+        status != "ok"
+        and found.check == "prior_predictive"
+        and _is_the_defaults_doing(model, found)
+    ):
         return found._replace(status="note", finding="default prior")
     return found._replace(status=status)

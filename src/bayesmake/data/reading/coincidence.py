@@ -13,6 +13,7 @@ RARITY = {"sum": 0.0, "mean": 0.0} | dict.fromkeys(
     ["standard error", "variance", "range", "geometric mean"], 1.0
 )
 OTHER_RARITY = 0.5
+FEWEST_TO_COMPARE, MOST_COMPARED, SAME_ORDER = 10, 500, 0.98
 
 
 class Match(NamedTuple):
@@ -32,6 +33,7 @@ class Spacing(NamedTuple):
     values: Array  # of the whole excerpt
     step: Array
     grain: Array  # the greatest common divisor of the values that are printed to that step
+    original: Array  # the first column in the same order, as one in another unit is
 
 
 def spacing(values: Array, steps: Array) -> Spacing:
@@ -39,14 +41,25 @@ def spacing(values: Array, steps: Array) -> Spacing:
     multiples = np.where(steps >= step, values / step, 0)
     multiples[:, np.abs(multiples).max(axis=0) > 2**53] = 1
     divisor = np.gcd.reduce(np.rint(multiples).astype(np.int64), axis=0)
-    return Spacing(values, step, step * np.maximum(divisor, 1))
+    return Spacing(values, step, step * np.maximum(divisor, 1), _originals(values))
+
+
+def _originals(values: Array) -> Array:
+    own = np.arange(values.shape[1])
+    if len(values) < FEWEST_TO_COMPARE or len(own) > MOST_COMPARED:
+        return own
+    ranks = np.argsort(np.argsort(values, axis=0, stable=True), axis=0)
+    is_alike = np.abs(np.atleast_2d(np.corrcoef(ranks.T))) > SAME_ORDER
+    # A column with few values takes its ranks from the order of the rows.
+    is_varied = np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0) > 0, axis=0) > 5
+    return np.where(is_varied, (is_alike & is_varied).argmax(axis=1), own)
 
 
 class Block:
     """Rows that another row may summarise. NaN is an empty cell, and each result is by column."""
 
     def __init__(self, values: Array, spacing: Spacing, omitted: Array | None = None) -> None:
-        self.values, (self.everywhere, self.step, self.grains) = values, spacing
+        self.values, (self.everywhere, self.step, self.grains, self.original) = values, spacing
         seen = np.count_nonzero(~np.isnan(values), axis=0)
         more, more_mean, more_squares = np.zeros(3) if omitted is None else omitted
         self.count = count = np.where(seen + more > 1, seen + more, np.nan)
@@ -99,6 +112,11 @@ class Block:
             if not (matches := matches & compared).any():
                 continue
             chances = np.clip(np.maximum(window * density, frequency), 1e-12, 1)[matches]
+            if name == "mean":
+                # A value near the mean is near it in every unit.
+                order = np.argsort(chances)
+                firsts = np.unique(self.original[matches][order], return_index=True)[1]
+                chances = chances[order][firsts]
             chances = np.unique(chances)  # a copy of a column adds nothing
             # Scores on a questionnaire go together, so many matches are little better than one.
             evidence = (

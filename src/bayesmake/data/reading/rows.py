@@ -113,7 +113,7 @@ def collect_rows(source: Source, request: Request, guessed: Sequence[str] = ()) 
         _kept=kept,
         _place=source.place,
     )
-    if not request.lines:
+    if not (request.lines or request.is_all_data):
         excerpt = ends.excerpt(source, table, readers)
         refuse_summary_rows(excerpt, source, request)
         refuse_labels_written_once(excerpt.records, source, request)

@@ -25,6 +25,7 @@ class Request:
     encoding: str | None = None
     missing: Sequence[str] | Mapping[str, Sequence[str]] | None = None
     lines: Sequence[int] | None = None  # the first and last of the data
+    is_all_data: bool = False  # so that no row is taken for a summary
     either: Sequence[str] = ()  # numbers or labels, as their cells show
     limits: Sequence[str] = ()  # those of `numbers` in which <0.05 and >100 may stand
     counts: Sequence[str] = ()  # a row in which all of these are 0, as in 0 of 0, has no value

@@ -113,6 +113,23 @@ def of_groups(mode: Expansion) -> dict[str, Any]:
     }
 
 
+def of_both(mode: Expansion) -> dict[str, Any]:
+    """The quadratic in b's step and in r, for a model that is small enough to solve at every step."""
+    model, size = mode.model, mode.model.coefficients
+    if not model.is_joint:
+        empty = ("joint_root", "joint_slope", "joint_prior", "joint_prior_slope")
+        return {"joint": 0} | {name: [] for name in empty}
+    information, is_b = mode.information.whole(), np.arange(len(mode.latent)) < size
+    sizes, axes = np.linalg.eigh(information)
+    return {
+        "joint": len(is_b),
+        "joint_root": (axes * np.sqrt(np.maximum(sizes, 0))).T,
+        "joint_slope": mode.score + information @ (mode.latent * ~is_b),
+        "joint_prior": scipy.linalg.block_diag(mode.precision_of_b, np.eye(len(is_b) - size)),
+        "joint_prior_slope": mode.log_prior(mode.latent, mode.precision(mode.theta))[1] * is_b,
+    }
+
+
 def draw_last_term(mode: Expansion, theta: Array, step: Array, rng: np.random.Generator) -> Array:
     """For pooled draws of all else, from the Normal law that Stan has integrated over."""
     block, (_, cross, information) = mode.model.blocks[-1], mode.information

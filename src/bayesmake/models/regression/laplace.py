@@ -40,6 +40,11 @@ class Information(NamedTuple):
         is_small = np.prod(cross.shape) <= max(MOST_DENSE_CELLS, 3 * cross.nnz)
         return cls(head, cross.toarray() if is_small else cross, last)
 
+    def whole(self) -> Array:
+        return np.block(
+            [[self.head, self.cross.T], [self.cross, scipy.linalg.block_diag(*self.last)]]
+        )
+
 
 def by_blocks(blocks: Array, matrix: Any) -> Any:
     """The product of a block-diagonal matrix and another, or a vector."""

@@ -20,6 +20,7 @@ from bayesmake.models.regression.group_prior import GroupPrior
 from bayesmake.models.regression.model import Regression
 from bayesmake.models.regression.priors import Priors
 
+VERY_FEW_GROUPS, MOST_JOINT = 4, 50
 FLAT = Gamma(1, 0)
 LARGEST_INT = 2**31 - 1
 
@@ -141,9 +142,20 @@ class Latent:
         return isinstance(self.likelihood, normal.Family) and not self.rows.censoring.any()
 
     @property
+    def fewest_groups(self) -> float:
+        """For each varying effect, in any term."""
+        return min((block.groups / block.effects for block in self.blocks), default=np.inf)
+
+    @property
+    def is_joint(self) -> bool:
+        """So few groups leave their spread so vague that no approximation at its mode will do."""
+        size = self.coefficients + self.rows.Z.shape[1]
+        return bool(self.fewest_groups < VERY_FEW_GROUPS and size <= MOST_JOINT)
+
+    @property
     def sampled(self) -> int:
         """How much of the latent vector. Normal rows let the last term be integrated out."""
-        if self.is_gaussian and self.blocks:
+        if self.is_gaussian and self.blocks and not self.is_joint:
             return int(self.blocks[-1].latent.start)
         return int(self.coefficients + self.rows.Z.shape[1])
 

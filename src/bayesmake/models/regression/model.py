@@ -24,7 +24,7 @@ from bayesmake.models.regression.obstacles import obstacle
 from bayesmake.models.regression.prior_keys import RegressionPrior
 from bayesmake.models.regression.priors import Priors
 from bayesmake.models.stan_problem import StanRecipe
-from bayesmake.remarks import Remark
+from bayesmake.remarks import Remark, remark
 
 if TYPE_CHECKING:
     from bayesmake.models.regression.spec import RegressionSpec  # noqa: F401
@@ -113,6 +113,13 @@ class Regression(Model["RegressionSpec"]):
 
     def obstacles(self) -> list[Remark | None]:
         return [obstacle(self.spec, self.design, rows) for rows in self.rows.groups()]
+
+    def remarks(self) -> list[Remark]:
+        labels = self.rows.levels[RESPONSE] if self.spec.is_ordinal else []
+        absent = [it for k, it in enumerate(labels, 1) if k not in self.rows[RESPONSE]]
+        return [remark("absent outcomes", column=self.spec.responses()[0], labels=absent)] * bool(
+            absent
+        )
 
     def has_stated_prior(self, parameters: Iterable[str]) -> bool:
         def is_stated(name: str) -> bool:
@@ -262,6 +269,15 @@ class Regression(Model["RegressionSpec"]):
             part = name if self.spec.further[name].nuisance else "prior"
             found[part] = prior.log_density(values[name]) + found.get(part, 0.0)
         return found
+
+    def log_density_of_departures(self, values: Values) -> Array:
+        """Up to a constant."""
+        total = np.zeros(len(next(iter(values.values()))))
+        for term in self.design.groups:
+            covariance, r = self.covariance(values, term), self.departures(values, term)
+            squares = np.trace(np.linalg.solve(covariance, r.mT @ r), axis1=1, axis2=2)
+            total -= (squares + r.shape[1] * np.linalg.slogdet(covariance)[1]) / 2
+        return total
 
     def stan_problem(self) -> StanRecipe:
         from bayesmake.models.regression.stan_form import recipe  # It imports this module.

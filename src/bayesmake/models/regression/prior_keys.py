@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field, model_validator
 
 from bayesmake.fields import Positive, Settings
+from bayesmake.maths.hypothesis import parameter_named
 
 
 class Location(Settings):
@@ -72,4 +73,9 @@ class RegressionPrior(Settings):
 
     def of(self, variable: str, label: str) -> Any:
         """What is stated of one coefficient or spread, if anything."""
-        return self.__pydantic_extra__.get(f"{variable}[{label}]") or getattr(self, variable)
+        return self.single(f"{variable}[{label}]") or getattr(self, variable)
+
+    def single(self, name: str) -> Any:
+        """Its name may have been typed with more spaces than it has."""
+        stated = self.__pydantic_extra__
+        return stated.get(parameter_named(name, stated))

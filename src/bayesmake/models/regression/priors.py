@@ -13,6 +13,7 @@ import scipy
 from bayesmake.arrays import Array, Values
 from bayesmake.data.sample import Sample
 from bayesmake.errors import UserError, not_among
+from bayesmake.maths.hypothesis import parameter_named
 from bayesmake.models.positive_priors import REFERENCE, Gamma, HalfT, PositivePrior
 from bayesmake.models.regression.basis import Triangle, triangle
 from bayesmake.models.regression.columns import KNOWN_ERROR, RESPONSE, SIZE
@@ -56,8 +57,9 @@ class StudentT(NamedTuple):
 def refuse_unknown_names(stated: RegressionPrior, design: Design) -> None:
     names = [f"b[{name}]" for name in design.names[design.has_intercept :]]
     names += [f"sd[{label}]" for term in design.groups for label in spread_labels(term)]
-    for name in (stated.__pydantic_extra__ or {}).keys() - set(names):
-        raise UserError(f"priors: {not_among(name, names, 'parameter')}")
+    for name in stated.__pydantic_extra__:
+        if parameter_named(name, names) not in names:
+            raise UserError(f"priors: {not_among(name, names, 'parameter')}")
 
 
 def _centre_and_spread(spec: "RegressionSpec", rows: Sample) -> tuple[float, float]:
@@ -185,9 +187,9 @@ class Priors:
             is_centred = len(each) > 1 and not (self.stated.intercept or self.stated.cut)
             name, law = ("each cut, in order", self.cuts) if self.cuts else each[0]
             lines.append(f"{name}{', at the means of the predictors' * is_centred} ~ {law}")
-        slopes, single = each[self.has_intercept :], self.stated.__pydantic_extra__ or {}
-        lines += [f"b[{name}] ~ {law}" for name, law in slopes if f"b[{name}]" in single]
-        if rest := [law for name, law in slopes if f"b[{name}]" not in single]:
+        slopes, single = each[self.has_intercept :], self.stated.single
+        lines += [f"b[{name}] ~ {law}" for name, law in slopes if single(f"b[{name}]")]
+        if rest := [law for name, law in slopes if not single(f"b[{name}]")]:
             subject = "every other b" if len(rest) < len(slopes) else "every b"
             lines.append(
                 f"{subject} ~ {rest[0]}"

@@ -4,14 +4,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import scipy
 
 from bayesmake.draws import Draws
 from bayesmake.models.regression import coordinates
 from bayesmake.models.regression.columns import CENSORING, KNOWN_ERROR, RESPONSE, SIZE
 from bayesmake.models.regression.coordinates import compressed
 from bayesmake.models.regression.laplace import Expansion, approximate
-from bayesmake.models.regression.latent import Latent
+from bayesmake.models.regression.latent import VERY_FEW_GROUPS, Latent
 from bayesmake.models.regression.model import Regression
 from bayesmake.models.regression.theta_map import ThetaMap
 from bayesmake.models.stan_problem import StanProblem, StanRecipe
@@ -56,6 +55,7 @@ def _problem(model: Regression) -> StanProblem:
         mode, scales = approximate(latent)
         theta = ThetaMap.of(mode.fall, scales)
         moved = coordinates.of_coefficients(mode, theta) | coordinates.of_groups(mode)
+        moved |= coordinates.of_both(mode)
     blocks = latent.blocks
     data = {
         "family": latent.likelihood.code,
@@ -90,12 +90,11 @@ def _problem(model: Regression) -> StanProblem:
 
 def _adapt_delta(mode: Expansion) -> float:
     """The less there is to go on, the further the posterior is from Normal. Such fits are quick."""
-    model = mode.model
-    groups = min((block.groups / block.effects for block in model.blocks), default=np.inf)
+    model, groups = mode.model, mode.model.fewest_groups
     # On a log or logit link, the information is about the number of events.
     rows = len(mode.weights) if model.likelihood.link == "identity" else mode.weights.sum()
     rows /= max(model.coefficients, 1)
-    if groups < 4 or rows < 3:
+    if groups < VERY_FEW_GROUPS or rows < 3:
         return 0.98
     if groups < 8 or rows < 12:
         return 0.95
@@ -118,7 +117,8 @@ def _rows(mode: Expansion) -> dict[str, Any]:
     )
     if model.is_gaussian:
         residuals = rows.y - model.eta(mode.latent * (np.arange(len(mode.latent)) < width))
-        slopes, head = mode.weights * residuals, mode.information.head
+        slopes = mode.weights * residuals
+        head = mode.information.whole() if model.is_joint else mode.information.head
         summary = {"N_summed": len(eta), "squares": slopes @ residuals}
         summary["score"] = np.r_[slopes @ rows.X, rows.Z.T @ slopes][:width]
         # One triangle, doubled, gives the same quadratic form for half the work.

@@ -10,8 +10,10 @@ import pandas as pd
 from bayesmake.arrays import Array, Values
 from bayesmake.data.sample import Sample, label_column
 from bayesmake.maths.cubature import spans
+from bayesmake.maths.hypothesis import Hypothesis
 from bayesmake.models.regression.design import Design, level_counts
 from bayesmake.models.regression.model import Regression
+from bayesmake.models.regression.variables import Variable
 from bayesmake.posterior import derived
 from bayesmake.posterior.fit import Fit
 from bayesmake.posterior.regression.group_posterior import GroupPosterior
@@ -100,8 +102,23 @@ def planned(model: Regression, levels: Levels) -> Iterator[Effect]:
             if has_slope:
                 yield Effect(name, "", "", within, name, held, None)
             for step in (it for it in dict.fromkeys(steps) if it.expression.numbers[0] == name):
-                true, false = (held | {condition_column(step): np.array([it])} for it in (1.0, 0.0))
-                yield Effect(step.name, "1", "0", within, name, true, false)
+                yield from _of_step(design, step, name, within, held)
+
+
+def _of_step(
+    design: Design, step: Variable, name: str, within: str, held: Values
+) -> Iterator[Effect]:
+    """In age * I(age > 65), setting the step alone would carry one line over to all ages."""
+    title, expression = step.name, step.expression
+    terms = ({part.variable for part in column} for column in design.products)
+    partners = [other for term in terms if step in term for other in term - {step}]
+    if any(set(it.expression.numbers) & set(expression.numbers) for it in partners):
+        cuts = None if expression.labels else Hypothesis(expression.text).cut_points()
+        if cuts is None or len(cuts) != 1:
+            return
+        title, held = f"{title} at {cuts[0]:.12g}", held | {name: cuts}
+    true, false = (held | {condition_column(step): np.array([it])} for it in (1.0, 0.0))
+    yield Effect(title, "1", "0", within, name, true, false)
 
 
 def estimate_effects(fit: Fit, groups: Iterable[int], interval: float) -> pd.DataFrame:

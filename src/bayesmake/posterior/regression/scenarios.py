@@ -1,6 +1,7 @@
 """`predict`: named scenarios or a table of new rows, as settings of a regression's columns."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -101,8 +102,12 @@ def _of_table(
         missing = {column: codes for column, codes in missing.items() if column in columns}
     numbers = [it for it in columns if it in rows.columns]
     labels = [it for it in columns if it in rows.levels]
-    request = Request(numbers, labels, booleans=numbers, **{**reading, "missing": missing})
-    table = read_table(path, name, request)
+    options = {**reading, "missing": missing, "is_all_data": True}
+    try:
+        table = read_table(path, name, Request(numbers, labels, booleans=numbers, **options))
+    except UserError as error:
+        # That key would cut the rows that are fitted, not these.
+        raise UserError(re.sub(r"[;.] [^;.]*data\.lines[^.]*\.", ".", str(error))) from None
     _refuse_gaps(table, name)
     names = [str(number) for number in range(1, table.rows_read + 1)]
     found = _coded(names, dict(table.numbers), table.labels, spec, rows)

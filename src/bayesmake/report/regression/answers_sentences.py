@@ -44,7 +44,7 @@ class Sentences:
         if (left := effects["predictor"].nunique() - MOST_PREDICTORS) > 0:
             yield f"The effects of {counted(left, 'more predictor')} are in effects.csv."
         terms = self.scale.model.design.groups[:MOST_LISTED]
-        yield from (sentence(self._spread(fit, term)) for term in terms)
+        yield from map(sentence, filter(None, (self._spread(fit, term) for term in terms)))
         yield from self._predictions(fit, "")
 
     def _how_to_read(self, fit: Fit) -> str:
@@ -135,9 +135,21 @@ class Sentences:
                 for row in overall.itertuples()
             ]
         step = self.scale.step(first.predictor, np.abs(figures_of(first)).max())
-        own = self.scale.model.design.uses.count((first.predictor,))
-        bend = f". That is along a curve, whose slope changes with {first.predictor}" * (own > 1)
-        return [self._slope(first, step) + bend + self._aside(fit, first, within, step)]
+        slope = self._slope(first, step) + self._varying(first.predictor, within)
+        return [slope + self._aside(fit, first, within, step)]
+
+    def _varying(self, name: str, within: pd.DataFrame) -> str:
+        """What an average slope hides, besides its changes between levels."""
+        design = self.scale.model.design
+        parts = ([part.variable for part in column] for column in design.products)
+        own = ([it for it in each if name in it.expression.numbers] for each in parts)
+        sloping = (each for each in own if not all(it.expression.is_condition for it in each))
+        is_curve = any(len(it) > 1 or it[0].kind not in ("column", "scale") for it in sloping)
+        told = {name, *(it.partition("=")[0] for it in within["within"])}
+        shared = (other for uses in design.uses if name in uses for other in uses)
+        others = [it for it in dict.fromkeys(shared) if it not in told]
+        curve = f". That is along a curve, whose slope changes with {name}" * is_curve
+        return curve + f". The slope depends on {listing(others)}" * bool(others)
 
     def _slope(self, row: Any, step: float) -> str:
         subject, each = self.scale.subject(row.category), further(step, row.predictor)
@@ -162,7 +174,8 @@ class Sentences:
         subject, name = self.scale.subject(row.category), row.predictor
         where = f"where {name} is {row.level} rather than {row.reference}"
         if name not in self.scale.model.design.predictors:
-            where = f"where {name.removeprefix('I(').removesuffix(')')}"
+            condition, _, place = name.removeprefix("I(").rpartition(")")
+            where = f"where {condition}{',' * bool(place)}{place}"
         if row.eti_low < 0 < row.eti_high:
             middle, span = self.scale.change(row, signed=True)
             return f"{where}, {subject} differs by about {middle} ({span}), {UNCLEAR}"
@@ -195,26 +208,51 @@ class Sentences:
         )
 
     def _spread(self, fit: Fit, term: GroupTerm) -> str:
-        scale, summary = (
-            self.scale,
-            matching(self.analysis.table("summary", fit), stage="posterior"),
-        )
-        parts, slopes = [], [it for it in term.effects if it != INTERCEPT]
+        scale, parts = self.scale, []
+        summary = matching(self.analysis.table("summary", fit), stage="posterior")
         for effect in term.effects[:3]:
-            spread = figures_of(
-                next(matching(summary, parameter=f"sd[{term.name},{effect}]").itertuples())
+            (row,) = matching(summary, parameter=f"sd[{term.name},{effect}]").itertuples()
+            subject, step = (
+                self._of_level(term) if effect == INTERCEPT else self._of_slope(fit, effect)
             )
-            subject = f"the effect of {effect}"
-            if effect == INTERCEPT:
-                subject = f"the odds of {scale.response}" if scale.is_chance else scale.subject()
-                subject += " at baseline" * bool(slopes)
-            if scale.model.likelihood.link == "identity":
-                middle, span = with_interval(spread, unit=scale.unit * (effect == INTERCEPT))
-            else:
-                middle, span = with_interval(np.exp(spread))
-            size = "about" if scale.model.likelihood.link == "identity" else "a factor of about"
-            parts.append(f"by {size} {middle} in {subject} ({span})")
-        return f"one {term.name} typically differs from the average {', and '.join(parts)}"
+            if subject and scale.model.likelihood.link == "identity":
+                parts.append(
+                    "by about {} in {subject} ({})".format(
+                        *with_interval(row, step, scale.unit), subject=subject
+                    )
+                )
+            elif subject:
+                middle, span = with_interval(np.exp(step * figures_of(row)))
+                parts.append(f"by a factor of about {middle} in {subject} ({span})")
+        opening = f"one {term.name} typically differs from the average "
+        return (opening + ", and ".join(parts)) * bool(parts)
+
+    def _of_level(self, term: GroupTerm) -> tuple[str, float]:
+        """Nothing, if the intercept stands where there are no data, as in the year 0."""
+        scale, columns = self.scale, term.matrix(self.scale.model.rows)[:, 1:]
+        if (columns.min(axis=0) > np.ptp(columns, axis=0) / 2).any() or (
+            columns.max(axis=0) < 0
+        ).any():
+            return "", 1
+        zeros = [
+            it.replace("=", " is not ", 1) if "=" in it else f"{it} is 0" for it in term.effects[1:]
+        ]
+        subject = f"the odds of {scale.response}" if scale.is_chance else scale.subject()
+        return subject + f" where {listing(zeros)}" * bool(zeros), 1
+
+    def _of_slope(self, fit: Fit, effect: str) -> tuple[str, float]:
+        """In the step by which the effect itself is told."""
+        scale, rows = (
+            self.scale,
+            matching(self._effects(fit, ""), predictor=effect, level="", within=""),
+        )
+        step, cause = 1.0, effect
+        for row in rows.itertuples():
+            step = scale.step(effect, np.abs(figures_of(row)).max())
+            cause = further(step, effect)
+        if scale.model.likelihood.link == "identity":
+            return f"the effect of {cause}", step
+        return f"the {scale.ratio.lower() or 'ratio'} for {cause}", step
 
     def _predictions(self, fit: Fit, group: str) -> Iterator[str]:
         rows, named = self._rows("predictions", fit, group), self.analysis.options.scenarios
