@@ -101,7 +101,7 @@ def test_an_upgrade_samples_again_only_if_it_changes_the_draws(built, tmp_path):
     )
     assert "sample_posterior" in str(list(built.folder.glob("logs/*/*/*/*/*")))
     assert stored(built) == first
-    assert len(stored(upgraded(("engines/stan/sampler.py", "else 17", "else 16")))) > len(first)
+    assert len(stored(upgraded(("engines/stan/sampler.py", "problem.digits", "6")))) > len(first)
 
 
 def test_a_damaged_or_lost_fit_is_sampled_again(built):

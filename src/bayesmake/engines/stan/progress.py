@@ -16,7 +16,6 @@ FIRST_SECONDS = 10.0
 @contextmanager
 def progress(folder: Path, settings: dict[str, Any], say: Callable[[str], None]) -> Iterator[None]:
     started, finished = time.monotonic(), threading.Event()
-    warmup, chains = settings["iter_warmup"], settings["chains"]
     read: Counter[Path] = Counter()
     draws: Counter[Path] = Counter()
 
@@ -28,6 +27,7 @@ def progress(folder: Path, settings: dict[str, Any], say: Callable[[str], None])
                     for line in (line for line in file if line.endswith(b"\n")):
                         read[path] += len(line)
                         draws[path] += not line.startswith((b"#", b"lp__"))
+            warmup, chains = settings["iter_warmup"], settings["chains"]
             done = sum(warmup + count for count in draws.values() if count)
             share = done / (chains * (warmup + settings["iter_sampling"]))
             if 0 < share < 1:

@@ -114,7 +114,7 @@ def of_groups(mode: Expansion) -> dict[str, Any]:
 
 
 def of_both(mode: Expansion) -> dict[str, Any]:
-    """The quadratic in b's step and in r, for a model that is small enough to solve at every step."""
+    """The quadratic in b's step and in r, for a model small enough to solve at every step."""
     model, size = mode.model, mode.model.coefficients
     if not model.is_joint:
         empty = ("joint_root", "joint_slope", "joint_prior", "joint_prior_slope")
