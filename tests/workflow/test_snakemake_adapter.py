@@ -169,3 +169,9 @@ def test_only_the_adapter_goes_beyond_snakemakes_documented_modules():
         )
         if module.name != "snakemake_adapter.py":
             assert set(imported) <= {"snakemake.io", "snakemake.utils"}, module
+
+
+def test_a_run_does_not_wait_for_the_schedulers_timers(study):
+    study.write("y.csv", table(y=[1, 2, 4])).configure({"a": normal()})
+    study.run("data", "--max-jobs-per-timespan", "100/1h", timeout=600)
+    assert (study.results / "a/data/rows.arrow").exists()

@@ -15,6 +15,7 @@ Snakemake is imported late, so that `bayesmake run` can start its workers first.
 import logging
 import math
 import sys
+import threading
 from collections.abc import Callable, Container, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -171,7 +172,16 @@ class Execution:
                 if str(error) != JOBS_FAILED:
                     raise
                 return False
+            finally:
+                _cancel_scheduler_timers()
         return True
+
+
+def _cancel_scheduler_timers() -> None:
+    """Each would wake a scheduler that has ended, and Python waits for it before it exits."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer) and "JobScheduler" in repr(thread.function):
+            thread.cancel()
 
 
 def _slurm_jobs_never_lost(steps: Container[str]) -> AbstractContextManager[None]:

@@ -100,7 +100,9 @@ def _adapt_delta(mode: Expansion) -> float:
         return 0.95
     if groups < 16 and not model.is_gaussian:
         return 0.9
-    return 0.65 if rows > 100 and not len(mode.theta) else 0.8
+    # What is left to sample is then a few dimensions, all but Normal.
+    is_integrated_out = model.is_gaussian and len(model.blocks) == 1 and groups >= 16
+    return 0.65 if is_integrated_out or (rows > 100 and not len(mode.theta)) else 0.8
 
 
 def _digits(mode: Expansion) -> int:

@@ -39,9 +39,8 @@ def mean_columns(model: Regression, setting: Values, slope_in: str | None = None
 
 
 def _averages(rows: Sample, columns: list[Column], setting: Values, name: str | None) -> Array:
-    weights = row_weights(rows)
-    each = Products(rows, setting).values(columns, name)
-    return np.array([it @ weights if len(it) > 1 else it[0] for it in each])
+    weights, each = rows.columns.get(SIZE), Products(rows, setting).values(columns, name)
+    return np.array([np.average(it, weights=weights) if len(it) > 1 else it[0] for it in each])
 
 
 def mean_changes(model: Regression, name: str, first: Values, second: Values) -> Array:
@@ -72,6 +71,10 @@ class Means:
     @cached_property
     def _coefficients(self) -> Array:
         return self.model.coefficients(self.values)
+
+    @cached_property
+    def _mean_columns(self) -> Array:
+        return mean_columns(self.model, {})
 
     @cached_property
     def _variance_terms(self) -> tuple[Array, list[Column]]:
@@ -133,7 +136,13 @@ class Means:
     def mean(self, setting: Values) -> Array:
         if self.model.likelihood.link != "identity":
             return self._average(setting, lambda d, rows: self.at(d, Products(rows, setting)))
-        found = self._coefficients @ mean_columns(self.model, setting)
+        design, columns = self.model.design, self._mean_columns.copy()
+        is_set = {it for it in design.predictors if it in setting or label_column(it) in setting}
+        moved = [k for k, uses in enumerate(design.uses) if is_set.intersection(uses)]
+        columns[moved] = _averages(
+            self.model.rows, [design.products[k] for k in moved], setting, None
+        )
+        found = self._coefficients @ columns
         for term in self._set_terms:
             columns = _averages(self.model.rows, term.products, setting, None)
             found += self.departures[term.name][:, 0] @ columns

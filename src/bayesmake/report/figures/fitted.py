@@ -117,7 +117,7 @@ class Fitted:
             edges = np.unique(x[:: 1 + len(x) // 100_000])
             if len(edges) > BINS and not are_levels:
                 count = int(np.clip(len(x) // 15, 4, BINS))
-                edges = np.quantile(x, np.arange(count) / count)
+                edges = np.quantile(x[:: 1 + len(x) // 100_000], np.arange(count) / count)
             bins = np.searchsorted(edges[1:], x, side="right")
             total = np.bincount(bins, weights)
             centres = (np.bincount(bins, weights * it) / total for it in (x, y))
