@@ -11,6 +11,7 @@ from support.study import BIN, Study, normal, table
 from bayesmake.config.yaml_file import read_config
 
 ON_CLUSTER = ("--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", "5")
+ON_CLUSTER += ("--set-threads", "sample_posterior=1")  # These nodes have one core.
 PATIENCE_SECONDS = 900
 CALIBRATED = {
     "data": "data/crabs.csv",
@@ -19,6 +20,11 @@ CALIBRATED = {
     "engines": ["stan"],
     "priors": {"mild": {"mu0": 30, "kappa0": 1, "sigma0": 7, "nu0": 5}},
     "calibration": {"replicates": 24},
+}
+POOLED = {
+    "data": "data/crabs.csv",
+    "formula": "CL ~ FL + (1 | sp:sex)",
+    "predict": {"big": {"FL": 20}},
 }
 # The analysis that meets every mishap. It has no Stan fit, so its jobs come early.
 UNLUCKY = "crabs_known_variance"
@@ -72,7 +78,7 @@ def new_study(folder):
     study = Study(folder)
     study.call([BIN / "bayesmake", "init", folder])
     config = read_config(folder / "config.yaml")
-    config["analyses"]["calibrated"] = CALIBRATED
+    config["analyses"] |= {"calibrated": CALIBRATED, "pooled": POOLED}
     return study.configure(**config)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 from support.regression import regression_fit
-from support.study import PROJECT, table
+from support.study import PROJECT, Study, table
 
 from bayesmake.engines.stan import progress
 
@@ -29,6 +29,15 @@ def test_each_prior_gets_its_engine_and_a_reworded_formula_is_not_sampled_again(
     study.configure({"a": analysis | {"formula": "y~1+`x`"}}).run("fits")
     assert {it: it.stat().st_mtime for it in study.results.glob(".store/fits/*/*.h5")} == stored
     assert len(stored) == 2
+
+
+def test_the_number_of_cores_does_not_change_the_draws(tmp_path):
+    analysis, found = {"data": "y.csv", "formula": "y ~ x + (1 | g)"}, set()
+    for cores in (1, 2):
+        study = Study(tmp_path / str(cores)).write("y.csv", table(y=Y, x=X, g=np.arange(40) % 8))
+        study.configure({"a": analysis}).run("results/a/summary.csv", cores=cores)
+        found.add((study.results / "a/summary.csv").read_bytes())
+    assert len(found) == 1
 
 
 def test_censored_cells_take_a_linear_model_to_stan(study):

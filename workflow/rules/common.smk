@@ -9,7 +9,8 @@ study, due, settings = session.study, session.due, session.param
 inputs = RuleInputs(study)
 each, when, everywhere = inputs.each, inputs.when, inputs.everywhere
 shard_files, rank_files = inputs.shard_files, inputs.rank_files
-own_tables, stan_threads = inputs.own_tables, inputs.stan_threads
+own_tables = inputs.own_tables
+stan_threads, prior_threads = inputs.stan_threads, inputs.prior_threads
 table_parts, analysis_tables = inputs.table_parts, inputs.analysis_tables
 figure_inputs, analysis_figures = inputs.figure_inputs, inputs.analysis_figures
 

@@ -10,7 +10,7 @@ rule sample_prior:
         prior=f"{CASE}/prior.json",
     log:
         f"{CASE_LOG}/sample_prior.log",
-    threads: stan_threads
+    threads: prior_threads
     resources:
         mem_mb=memory(1000),
         runtime=minutes(60),

@@ -73,6 +73,9 @@ class RuleInputs:
             return 1
         return analysis.options.sampler.chains or 4
 
+    def prior_threads(self, w: Wildcards) -> int:
+        return self.stan_threads(w) if plan.is_own_program(self._analysis(w)) else 1
+
     def rank_files(self, w: Wildcards) -> list[str]:
         return [
             f"{FIT.format(**fit)}/ranks/{shard}.csv"
