@@ -14,6 +14,7 @@ from bayesmake.models.positive_priors import PositivePrior
 
 FAMILIES = [module.name for module in iter_modules(likelihoods.__path__)]
 SIGMA = Parameter("standard deviation that the model leaves unexplained", "{}")
+NU = Parameter("degrees of freedom (low means frequent outliers)", nuisance=True)
 
 
 class Law:
@@ -61,6 +62,11 @@ class Likelihood(ABC):
     def mean(self, eta: Array, *further: Array) -> Array:
         """Per trial or unit of exposure."""
         return eta if self.link == "identity" else np.exp(eta)
+
+    def simulate(self, rng: np.random.Generator, eta: Array, size: Any, *further: Array) -> Array:
+        """A value for each eta. A vague prior can give an eta whose exponential overflows."""
+        law = self.law(np.clip(eta, -600, 600) if self.link == "log" else eta, size, *further)
+        return np.reshape(law.rvs(random_state=rng), eta.shape)
 
     def linearised(self, y: Array) -> tuple[Array, "Likelihood"]:
         """The same model as it is sampled: a response, and its likelihood."""

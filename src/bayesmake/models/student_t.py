@@ -9,8 +9,9 @@ import numpy as np
 from bayesmake.arrays import Array
 from bayesmake.fields import Positive, Text
 from bayesmake.models.base import Parameter
+from bayesmake.models.likelihood import NU
 from bayesmake.models.robust.model import Robust
-from bayesmake.models.robust.spec import NU, LocationPrior, NoisePrior, RobustSpec
+from bayesmake.models.robust.spec import LocationPrior, NoisePrior, RobustSpec
 
 
 class StudentTPrior(NoisePrior):

@@ -13,8 +13,9 @@ from pydantic import Field, field_validator, model_validator
 from bayesmake.arrays import Array
 from bayesmake.fields import Text
 from bayesmake.models.base import Parameter
+from bayesmake.models.likelihood import NU
 from bayesmake.models.robust.model import Robust
-from bayesmake.models.robust.spec import NU, LocationPrior, NoisePrior, RobustSpec
+from bayesmake.models.robust.spec import LocationPrior, NoisePrior, RobustSpec
 
 Kinds = dict[Text, dict[Text, float]]
 TAKEN = {"nu", "prior", "sample_size", "n", "engine", "group", "probability", "in_credible_set"}

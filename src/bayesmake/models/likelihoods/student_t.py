@@ -7,7 +7,7 @@ import scipy
 
 from bayesmake.arrays import Array
 from bayesmake.models.base import Parameter
-from bayesmake.models.likelihood import Law, Likelihood
+from bayesmake.models.likelihood import NU, Law, Likelihood
 from bayesmake.models.positive_priors import Gamma
 
 
@@ -17,7 +17,7 @@ class Family(Likelihood):
     keys = ("censored",)
     further = {
         "sigma": Parameter("scale of what the model leaves unexplained", "{}"),
-        "nu": Parameter("degrees of freedom (low means frequent outliers)", nuisance=True),
+        "nu": NU,
     }
     default_priors = {"nu": Gamma(2, 0.1, lower=2)}
 

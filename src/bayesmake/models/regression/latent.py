@@ -19,10 +19,10 @@ from bayesmake.models.regression.columns import CENSORING, KNOWN_ERROR, RESPONSE
 from bayesmake.models.regression.group_prior import GroupPrior
 from bayesmake.models.regression.model import Regression
 from bayesmake.models.regression.priors import Priors
+from bayesmake.models.stan_variables import LARGEST_INT
 
 VERY_FEW_GROUPS, MOST_JOINT = 4, 50
 FLAT = Gamma(1, 0)
-LARGEST_INT = 2**31 - 1
 
 
 class Block(NamedTuple):

@@ -219,10 +219,7 @@ class Regression(Model["RegressionSpec"]):
         """(draw, row), without censoring."""
         with np.errstate(all="ignore"):
             eta = self.linear_predictor(values, rows, rng)
-            if self.likelihood.link == "log":
-                eta = np.clip(eta, -600, 600)
-            law = self.likelihood.law(eta, *self.arguments(values, rows))
-            return np.reshape(law.rvs(random_state=rng), eta.shape).astype(float)
+            return self.likelihood.simulate(rng, eta, *self.arguments(values, rows)).astype(float)
 
     def simulate(self, truths: Values, rng: np.random.Generator) -> Values:
         return {self.spec.responses()[0]: self.simulate_rows(truths, self.rows, rng)}

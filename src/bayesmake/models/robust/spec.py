@@ -9,10 +9,9 @@ from pydantic import Field
 from bayesmake.arrays import Array
 from bayesmake.errors import UserError, not_among
 from bayesmake.fields import NumberOrSample, Positive, Settings, Text, one_of
-from bayesmake.models.base import Parameter, Spec
+from bayesmake.models.base import Spec
 from bayesmake.resources import STAN
 
-NU = Parameter("degrees of freedom (low means frequent outliers)", nuisance=True)
 PerColumn = Annotated[
     Positive | dict[Text, Positive], one_of("a positive number, or one for each column")
 ]

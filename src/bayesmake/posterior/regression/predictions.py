@@ -162,7 +162,4 @@ def _new_rows(means: Means, scenarios: Scenarios, rng: np.random.Generator) -> A
     arguments = model.arguments(means.values, replace(rows, columns=own | setting))
     is_finite = np.isfinite(eta)
     eta = np.broadcast_to(np.where(is_finite, eta, 0), shape)
-    if model.likelihood.link == "log":
-        eta = np.clip(eta, -600, 600)
-    drawn = np.reshape(model.likelihood.law(eta, *arguments).rvs(random_state=rng), shape)
-    return np.where(is_finite, drawn, np.nan)
+    return np.where(is_finite, model.likelihood.simulate(rng, eta, *arguments), np.nan)
